@@ -1,0 +1,88 @@
+#include "base/file.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <filesystem>
+#include <random>
+#include <system_error>
+
+#include "base/descriptor.h"
+#include "base/error.h"
+#include "base/escape.h"
+
+namespace verbatim {
+namespace {
+
+[[noreturn]] void fail(std::string_view verb, std::string_view name) {
+  const std::string cause = std::generic_category().message(errno);
+  throw BadInput(fmt::format("cannot_{}", verb),
+                 fmt::format("{}: cannot {}: {}", printable(name), verb, cause));
+}
+
+bool write_all(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = write(descriptor, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) return false;
+    if (written > 0) bytes.remove_prefix(static_cast<size_t>(written));
+  }
+  return true;
+}
+
+}  // namespace
+
+std::string display_name(const std::string& path) { return path == "-" ? "standard input" : path; }
+
+std::string read_file(const std::string& path, size_t max_size) {
+  const Descriptor file(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                    : open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) fail("read", display_name(path));
+  std::string bytes;
+  std::array<char, 65536> buffer;
+  while (true) {
+    const ssize_t size = read(file.get(), buffer.data(), buffer.size());
+    if (size == 0) return bytes;
+    if (size < 0 && errno != EINTR) fail("read", display_name(path));
+    if (size > 0) bytes.append(buffer.data(), static_cast<size_t>(size));
+    if (bytes.size() > max_size) {
+      throw BadInput("file_too_large", fmt::format("{}: larger than the limit of {} bytes",
+                                                   printable(display_name(path)), max_size));
+    }
+  }
+}
+
+void write_file(const std::string& path, std::string_view bytes) {
+  if (path == "-") {
+    if (!write_all(STDOUT_FILENO, bytes)) fail("write", "standard output");
+    return;
+  }
+  struct stat old = {};
+  const bool exists = stat(path.c_str(), &old) == 0;
+  if (exists && !S_ISREG(old.st_mode)) {
+    const Descriptor device(open(path.c_str(), O_WRONLY | O_CLOEXEC));
+    if (!device || !write_all(device.get(), bytes)) fail("write", path);
+    return;
+  }
+
+  // Resolving links replaces the file that a link names, not the link.
+  std::error_code unresolved;
+  const std::string resolved = std::filesystem::canonical(path, unresolved);
+  const std::string& target = unresolved ? path : resolved;
+  const std::string temporary = fmt::format("{}.{:08x}.tmp", target, std::random_device()());
+  const Descriptor file(
+      open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600 : 0666));
+  if (!file) fail("write", path);
+  if (!write_all(file.get(), bytes) || (exists && fchmod(file.get(), old.st_mode & 0777) != 0) ||
+      fsync(file.get()) != 0 || rename(temporary.c_str(), target.c_str()) != 0) {
+    const int cause = errno;
+    unlink(temporary.c_str());
+    errno = cause;
+    fail("write", path);
+  }
+}
+
+}  // namespace verbatim

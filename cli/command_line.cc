@@ -1,0 +1,85 @@
+#include "cli/command_line.h"
+
+#include <CLI/CLI.hpp>
+#include <exception>
+
+#include "base/error.h"
+#include "base/escape.h"
+#include "cli/output.h"
+
+namespace verbatim::cli {
+namespace {
+
+// "verbatim initdata pack", or as much of it as was understood.
+std::string chosen_command(const CLI::App& app) {
+  const auto chosen = app.get_subcommands();
+  return app.get_name() + (chosen.empty() ? "" : " " + chosen_command(*chosen.front()));
+}
+
+}  // namespace
+
+Command Command::subcommand(const std::string& name, const std::string& help) {
+  CLI::App& child = *app_->add_subcommand(name, help);
+  child.require_subcommand(0, 0)->footer(std::string());
+  app_->require_subcommand(1);
+  return {child, *result_};
+}
+
+void Command::required(const std::string& name, std::string& target, const std::string& help) {
+  app_->add_option(name, target, help)->required()->type_name("");
+}
+
+void Command::optional(const std::string& name, std::optional<std::string>& target,
+                       const std::string& value_name, const std::string& help) {
+  // An empty value stays a value: `--nonce "$UNSET"` must not read as no nonce.
+  app_->add_option_function<std::string>(
+          name, [&target](const std::string& value) { target = value; }, help)
+      ->type_name(value_name);
+}
+
+void Command::repeated(const std::string& name, std::vector<std::string>& target,
+                       const std::string& value_name, const std::string& help) {
+  // With extra arguments allowed, CLI11 would split "[a,b]" into two values.
+  app_->add_option(name, target, help)->type_name(value_name)->allow_extra_args(false);
+}
+
+void Command::flag(const std::string& name, bool& target, const std::string& help) {
+  app_->add_flag(name, target, help)->disable_flag_override();
+}
+
+void Command::footer(const std::string& text) { app_->footer(text); }
+
+void Command::on_run(std::function<Exit()> action) {
+  app_->callback([result = result_, action = std::move(action)] { *result = action(); });
+}
+
+int Command::main(int argc, char** argv, const std::string& name, const std::string& version,
+                  const std::string& help, void (*declare)(Command)) {
+  CLI::App app(help, name);
+  Exit result = Exit::kBadInput;
+  try {
+    app.set_version_flag("--version", name + " " + version);
+    declare(Command(app, result));
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    const auto unknown = app.remaining(true);
+    print_message((unknown.empty() ? printable(error.what())
+                                   : "unexpected argument " + quote(unknown.front())) +
+                  "; see `" + chosen_command(app) + " --help`");
+    result = Exit::kBadInput;
+  } catch (const BadInput& error) {
+    print_message(error.what());
+    result = Exit::kBadInput;
+  } catch (const CannotDecide& error) {
+    print_message(std::string("cannot decide: ") + error.what());
+    result = Exit::kCannotDecide;
+  } catch (const std::exception& error) {
+    print_message("cannot decide: internal error: " + printable(error.what()));
+    result = Exit::kCannotDecide;
+  }
+  return static_cast<int>(result);
+}
+
+}  // namespace verbatim::cli

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace CLI {
+class App;
+}
+
+namespace verbatim::cli {
+
+// Programs rely on these numbers.
+enum class Exit { kYes = 0, kNo = 1, kBadInput = 2, kCannotDecide = 3 };
+
+// Declares a command's arguments. It keeps CLI11, which is slow to compile, inside one file.
+// A name with dashes ("-o,--output") is an option, and one without ("SRC") a positional argument.
+// Each target must outlive the run; see state().
+class Command {
+ public:
+  Command subcommand(const std::string& name, const std::string& help);
+
+  void required(const std::string& name, std::string& target, const std::string& help);
+  void optional(const std::string& name, std::optional<std::string>& target,
+                const std::string& value_name, const std::string& help);
+  // An option that may be given several times.
+  void repeated(const std::string& name, std::vector<std::string>& target,
+                const std::string& value_name, const std::string& help);
+  void flag(const std::string& name, bool& target, const std::string& help);
+  // Text after the options in --help.
+  void footer(const std::string& text);
+
+  // Makes the object that holds this command's arguments, and has `action` run with it.
+  template <typename Arguments>
+  Arguments& state(Exit (*action)(const Arguments&)) {
+    auto arguments = std::make_shared<Arguments>();
+    on_run([arguments, action] { return action(*arguments); });
+    return *arguments;
+  }
+
+  // Parses the command line, runs the chosen command, and turns any error into an exit code.
+  static int main(int argc, char** argv, const std::string& name, const std::string& version,
+                  const std::string& help, void (*declare)(Command));
+
+ private:
+  Command(CLI::App& app, Exit& result) : app_(&app), result_(&result) {}
+  void on_run(std::function<Exit()> action);
+
+  CLI::App* app_;
+  Exit* result_;
+};
+
+}  // namespace verbatim::cli

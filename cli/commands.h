@@ -1,0 +1,9 @@
+#pragma once
+
+#include "cli/command_line.h"
+
+namespace verbatim::cli {
+
+// Each adds one command to `verbatim`, and lives in the file of that name.
+
+}  // namespace verbatim::cli

@@ -1,0 +1,21 @@
+#include "cli/command_line.h"
+#include "cli/commands.h"
+
+namespace verbatim::cli {
+namespace {
+
+void add_commands(Command program) {
+  program.footer(
+      "Exit: 0 yes (allowed, accepted), 1 no (denied, rejected), 2 bad usage or input,\n"
+      "3 cannot decide. A file named - is standard input.");
+}
+
+}  // namespace
+}  // namespace verbatim::cli
+
+int main(int argc, char** argv) {
+  return verbatim::cli::Command::main(
+      argc, argv, "verbatim", VERBATIM_VERSION,
+      "What you measured is what runs: policies and attestation for Kata confidential containers.",
+      verbatim::cli::add_commands);
+}

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string_view>
+
+namespace verbatim::cli {
+
+// A line of results, on standard output. Throws BadInput if it cannot be written, so that a
+// result that was lost never ends in exit 0. The caller escapes untrusted text.
+void print_result(std::string_view line);
+
+// "verbatim: ...", on standard error.
+void print_message(std::string_view message);
+
+}  // namespace verbatim::cli

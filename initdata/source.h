@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/digest.h"
+
+namespace verbatim::initdata {
+
+// One measured document, taken out of whatever wrapped it.
+struct Source {
+  // Where it came from, for messages: the file, and the workload if it is in a manifest.
+  std::string place;
+  // The exact bytes that are hashed: init-data TOML, or a bare policy.
+  std::string measured;
+  HashAlgorithm algorithm = HashAlgorithm::kSha256;
+  // The Rego text as the agent reads it. Without one, the guest image's own policy applies.
+  std::optional<std::string> policy;
+  // What a user should know, such as bytes that Kata's parts read differently.
+  std::vector<std::string> warnings;
+
+  // Raw bytes: the digest, and the digest cut or zero-padded to each TEE's field.
+  std::string digest() const;
+  std::string host_data() const;     // SEV-SNP, 32 bytes.
+  std::string mr_config_id() const;  // TDX, 48 bytes.
+};
+
+// Every document in `bytes`, whose form is told by content; at least one. `name` is for messages.
+// Throws BadInput.
+std::vector<Source> read_sources(std::string_view bytes, std::string_view name);
+
+// The only document in `bytes`, or that of the workload named. Throws BadInput, listing the
+// choices.
+Source read_source(std::string_view bytes, std::string_view name,
+                   const std::optional<std::string>& workload = std::nullopt);
+
+}  // namespace verbatim::initdata

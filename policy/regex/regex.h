@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+namespace verbatim::regex {
+
+// A pattern in the dialect of Rust's regex crate, run on RE2. Patterns and texts are valid UTF-8.
+// Where RE2 cannot be made to give Rust's answer, a call throws CannotDecide and names the feature.
+class Regex {
+ public:
+  // The text of each group, group 0 first. One that took no part has a null data().
+  using Match = std::vector<std::string_view>;
+
+  // Null for a pattern that Rust refuses.
+  static std::unique_ptr<Regex> compile(std::string_view pattern);
+
+  virtual ~Regex() = default;
+
+  virtual bool is_match(std::string_view text) const = 0;
+
+  // The first `limit` matches, as Rust's captures_iter gives them. They point into `text`.
+  virtual std::vector<Match> find_all(std::string_view text, size_t limit) const = 0;
+};
+
+}  // namespace verbatim::regex

@@ -1,0 +1,22 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+add_library(test_support support/files.cc support/process.cc)
+target_link_libraries(test_support PUBLIC verbatim_base GTest::gtest)
+target_compile_definitions(test_support PRIVATE
+  VERBATIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}" VERBATIM_BINARY_DIR="${PROJECT_BINARY_DIR}")
+
+# One test program from every source file of a folder, linked with the libraries given.
+function(add_test_folder folder)
+  string(MAKE_C_IDENTIFIER ${folder}_tests target)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  add_executable(${target} ${sources})
+  target_link_libraries(${target} PRIVATE test_support GTest::gtest_main ${ARGN})
+  # Optimising the tests' own code would double the build time and gain nothing.
+  target_compile_options(${target} PRIVATE -O0)
+  gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
+endfunction()
+
+add_test_folder(base)
+add_test_folder(cli)
+add_dependencies(cli_tests verbatim)
