@@ -2,10 +2,15 @@ add_library(verbatim_command_line command_line.cc output.cc)
 target_link_libraries(verbatim_command_line PUBLIC verbatim_base PRIVATE CLI11::CLI11)
 
 add_executable(verbatim
+  digest.cc
+  initdata.cc
   main.cc
+  source_argument.cc
+  source_report.cc
 )
 target_link_libraries(verbatim PRIVATE
   verbatim_command_line
+  verbatim_initdata
 )
 target_compile_definitions(verbatim PRIVATE VERBATIM_VERSION="${PROJECT_VERSION}")
 set_target_properties(verbatim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

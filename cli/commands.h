@@ -5,5 +5,7 @@
 namespace verbatim::cli {
 
 // Each adds one command to `verbatim`, and lives in the file of that name.
+void add_digest(Command program);
+void add_initdata(Command program);
 
 }  // namespace verbatim::cli

@@ -5,6 +5,8 @@ namespace verbatim::cli {
 namespace {
 
 void add_commands(Command program) {
+  add_digest(program);
+  add_initdata(program);
   program.footer(
       "Exit: 0 yes (allowed, accepted), 1 no (denied, rejected), 2 bad usage or input,\n"
       "3 cannot decide. A file named - is standard input.");

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "cli/command_line.h"
 #include "initdata/source.h"
@@ -18,5 +19,11 @@ struct SourceArgument {
 
 // Reads the one document that `path` and `workload` name, and prints its warnings.
 initdata::Source load_source(const std::string& path, const std::optional<std::string>& workload);
+
+// As load_source(), for commands that give a result for each of several documents.
+std::vector<initdata::Source> load_sources(const std::string& path,
+                                           const std::optional<std::string>& workload);
+
+void print_warning(const initdata::Source& source, const std::string& warning);
 
 }  // namespace verbatim::cli

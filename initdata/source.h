@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "base/digest.h"
+#include "initdata/document.h"
+#include "initdata/form.h"
 
 namespace verbatim::initdata {
 
@@ -21,6 +23,15 @@ struct Source {
   // What a user should know, such as bytes that Kata's parts read differently.
   std::vector<std::string> warnings;
 
+  // The form of the file.
+  Form form = Form::kUnknown;
+  // In a manifest, the workload's full name.
+  std::string workload;
+  // The annotation that holds it, or that its value is meant for. Otherwise empty.
+  std::string annotation;
+  // The [data] table of init-data, the policy included. A bare policy has none.
+  std::optional<Entries> data;
+
   // Raw bytes: the digest, and the digest cut or zero-padded to each TEE's field.
   std::string digest() const;
   std::string host_data() const;     // SEV-SNP, 32 bytes.
@@ -30,6 +41,10 @@ struct Source {
 // Every document in `bytes`, whose form is told by content; at least one. `name` is for messages.
 // Throws BadInput.
 std::vector<Source> read_sources(std::string_view bytes, std::string_view name);
+
+// As above, but with a `workload` only the documents of that name are decoded.
+std::vector<Source> read_sources(std::string_view bytes, std::string_view name,
+                                 const std::optional<std::string>& workload);
 
 // The only document in `bytes`, or that of the workload named. Throws BadInput, listing the
 // choices.

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string_view>
+
+#include "base/json.h"
+#include "initdata/source.h"
+
+namespace verbatim::cli {
+
+// What `digest` and `initdata show` both say of a document: where it is, and its digests.
+Json::Object source_json(const initdata::Source& source);
+void print_source(const initdata::Source& source);
+
+// One aligned line under print_source()'s heading. The caller escapes untrusted text.
+void print_field(std::string_view name, std::string_view value);
+
+}  // namespace verbatim::cli

@@ -1,0 +1,8 @@
+# What a guest needs: from a disk image to the document and its digest.
+add_library(verbatim_initdata_core
+  disk_image.cc document.cc gzip.cc tee_field.cc
+  toml/parser.cc toml/scalar.cc toml/scanner.cc toml/string.cc)
+target_link_libraries(verbatim_initdata_core PUBLIC verbatim_base PRIVATE ZLIB::ZLIB)
+
+add_library(verbatim_initdata annotation.cc form.cc measured.cc pack.cc pod_source.cc source.cc)
+target_link_libraries(verbatim_initdata PUBLIC verbatim_initdata_core PRIVATE verbatim_manifest)

@@ -1,0 +1,100 @@
+#include "initdata/annotation.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "base/base64.h"
+#include "base/error.h"
+#include "base/escape.h"
+#include "initdata/gzip.h"
+#include "initdata/measured.h"
+
+namespace verbatim::initdata {
+namespace {
+
+bool is_line_break(char byte) { return byte == '\n' || byte == '\r'; }
+
+std::string_view advice_on(const BadInput& error, std::string_view digits) {
+  if (error.reason() == "base64_spare_bits") return "; only Kata's Go shim would take it";
+  if (digits.ends_with("...")) return "; `kubectl describe` cuts the value, so use `get -o yaml`";
+  if (digits.find(' ') != digits.npos) {
+    return "; Kata takes no spaces, and YAML makes one of each line break that it folds";
+  }
+  return "";
+}
+
+// Go's decoder passes over line breaks, and Rust's refuses them. They never change the digest.
+std::string decode_base64(std::string_view value) {
+  std::string digits(value);
+  const size_t line_breaks = std::erase_if(digits, is_line_break);
+  try {
+    return from_base64(digits);
+  } catch (const BadInput& error) {
+    throw BadInput(error.reason(),
+                   fmt::format("{}{}{}", line_breaks > 0 ? "not counting line breaks, " : "",
+                               error.what(), advice_on(error, digits)));
+  }
+}
+
+void refuse_second_encoding(Form decoded) {
+  if (decoded != Form::kAnnotation && decoded != Form::kGzip) return;
+  throw BadInput("encoded_twice", "the value is encoded twice, but Kata decodes it once");
+}
+
+std::string_view annotation_for(Form decoded) {
+  if (decoded == Form::kRego) return kPolicyAnnotation;
+  return decoded == Form::kToml ? kPeerPodAnnotation : kInitdataAnnotation;
+}
+
+Source read_policy(std::string decoded, Form form) {
+  if (form != Form::kRego) {
+    throw BadInput("not_rego", form == Form::kGzip || form == Form::kToml
+                                   ? "this annotation takes base64 of Rego; init-data belongs in " +
+                                         std::string(kInitdataAnnotation)
+                                   : "expected a Rego package, found " + quote_start(decoded));
+  }
+  return within("the decoded policy", [&] { return source_from_policy(std::move(decoded)); });
+}
+
+Source read_initdata(std::string decoded, bool compressed) {
+  std::string document = compressed ? gunzip(decoded) : std::move(decoded);
+  return within("the decoded document", [&] {
+    try {
+      return source_from_toml(document);
+    } catch (const BadInput&) {
+      const Form form = detect_form(document);
+      refuse_second_encoding(form);
+      if (form != Form::kRego) throw;
+      throw BadInput("not_toml",
+                     "this is a bare policy, not init-data; `verbatim initdata pack` wraps one");
+    }
+  });
+}
+
+}  // namespace
+
+Source read_annotation(std::string_view value, std::optional<std::string_view> name) {
+  std::string decoded = decode_base64(value);
+  const Form form = detect_form(decoded);
+  if (form == Form::kAnnotation) refuse_second_encoding(form);
+  if (!name) name = annotation_for(form);
+
+  const bool compressed = name == kInitdataAnnotation || form == Form::kGzip;
+  Source source = name == kPolicyAnnotation ? read_policy(std::move(decoded), form)
+                                            : read_initdata(std::move(decoded), compressed);
+  source.annotation = *name;
+  if (value.find_first_of("\r\n") != value.npos) {
+    source.warnings.emplace_back(
+        "the base64 has line breaks, which only Kata's Go shim takes; runtime-rs and genpolicy "
+        "refuse them");
+  }
+  if (source.data && !compressed) {
+    source.warnings.emplace_back("the init-data is not gzipped, which only early peer pods take");
+  }
+  return source;
+}
+
+std::string make_annotation(std::string_view document) { return to_base64(gzip(document)); }
+
+}  // namespace verbatim::initdata

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "manifest/node.h"
+
+namespace verbatim::manifest {
+
+// A Kubernetes object that runs pods.
+struct Workload {
+  std::string kind;
+  std::string name;            // metadata.name, or else generateName.
+  std::string namespace_name;  // Empty unless the manifest gives one.
+  NodePointer object;
+  // What holds the pods' `metadata` and `spec`: a Pod itself, or a controller's template.
+  NodePointer pod;
+
+  // "Deployment/web", or "shop/Deployment/web" with a namespace.
+  std::string full_name() const;
+  // True for NAME, KIND/NAME, NAMESPACE/NAME and NAMESPACE/KIND/NAME. KIND ignores case.
+  bool is_named(std::string_view wanted) const;
+};
+
+// The workloads of a YAML or JSON file, in order, through lists and several documents. Other
+// objects are passed over. Throws BadInput.
+std::vector<Workload> read_workloads(std::string_view bytes);
+
+// metadata.annotations[name] of an object or pod template, or nullptr. Throws BadInput.
+NodePointer find_annotation(const Node& holder, std::string_view name);
+
+}  // namespace verbatim::manifest

@@ -1,0 +1,112 @@
+#include <fmt/core.h>
+#include <yaml.h>
+
+#include <new>
+
+#include "manifest/readers.h"
+#include "manifest/tree_builder.h"
+
+namespace verbatim::manifest {
+namespace {
+
+using Kind = Node::Kind;
+
+std::string_view view(const yaml_char_t* text) {
+  return text != nullptr ? reinterpret_cast<const char*>(text) : "";
+}
+
+class Parser {
+ public:
+  explicit Parser(std::string_view text) : text_(text.empty() ? "" : text) {
+    if (yaml_parser_initialize(&parser_) == 0) throw std::bad_alloc();
+    yaml_parser_set_encoding(&parser_, YAML_UTF8_ENCODING);
+    yaml_parser_set_input_string(&parser_, reinterpret_cast<const yaml_char_t*>(text_.data()),
+                                 text_.size());
+  }
+  Parser(const Parser&) = delete;
+  Parser& operator=(const Parser&) = delete;
+  ~Parser() {
+    yaml_event_delete(&event_);
+    yaml_parser_delete(&parser_);
+  }
+
+  // Valid until the next call.
+  const yaml_event_t& next() {
+    yaml_event_delete(&event_);
+    if (yaml_parser_parse(&parser_, &event_) == 0) fail();
+    return event_;
+  }
+
+ private:
+  [[noreturn]] void fail() const {
+    if (parser_.error == YAML_MEMORY_ERROR) throw std::bad_alloc();
+    const yaml_mark_t& mark = parser_.problem_mark;
+    const std::string place =
+        parser_.error == YAML_READER_ERROR
+            ? line_and_column(text_, parser_.problem_offset)
+            : fmt::format("line {}, column {}", mark.line + 1, mark.column + 1);
+    std::string message = fmt::format("{}: not valid YAML: {}", place, parser_.problem);
+    if (parser_.context != nullptr) {
+      message += fmt::format(" {} from line {}", parser_.context, parser_.context_mark.line + 1);
+    }
+    throw BadInput("not_yaml", message);
+  }
+
+  std::string_view text_;
+  yaml_parser_t parser_ = {};
+  yaml_event_t event_ = {};
+};
+
+Node scalar_of(const yaml_event_t& event) {
+  const auto& scalar = event.data.scalar;
+  Node node{Kind::kScalar, event.start_mark.line + 1,
+            std::string(reinterpret_cast<const char*>(scalar.value), scalar.length)};
+  const std::string_view tag = view(scalar.tag);
+  const std::string& text = node.text;
+  const bool plain = scalar.plain_implicit != 0;
+  // kubectl decodes these, so one could spell a key that a search by text would miss.
+  if (tag == "tag:yaml.org,2002:binary") {
+    throw node.error("yaml_binary", "the !!binary tag is not supported; write the text itself");
+  }
+  if (text == "<<" && (plain || tag == "tag:yaml.org,2002:merge")) node.kind = Kind::kMergeKey;
+  if (((plain && tag.empty()) || tag == YAML_NULL_TAG) &&
+      (text.empty() || text == "~" || text == "null" || text == "Null" || text == "NULL")) {
+    node.kind = Kind::kNull;
+  }
+  return node;
+}
+
+}  // namespace
+
+std::vector<NodePointer> read_yaml_documents(std::string_view text) {
+  Parser parser(text);
+  TreeBuilder builder;
+  while (true) {
+    const yaml_event_t& event = parser.next();
+    const size_t line = event.start_mark.line + 1;
+    switch (event.type) {
+      case YAML_SCALAR_EVENT:
+        builder.add_scalar(scalar_of(event), view(event.data.scalar.anchor));
+        break;
+      case YAML_ALIAS_EVENT:
+        builder.add_alias(view(event.data.alias.anchor), line);
+        break;
+      case YAML_SEQUENCE_START_EVENT:
+        builder.open({Kind::kSequence, line}, view(event.data.sequence_start.anchor));
+        break;
+      case YAML_MAPPING_START_EVENT:
+        builder.open({Kind::kMapping, line}, view(event.data.mapping_start.anchor));
+        break;
+      case YAML_SEQUENCE_END_EVENT:
+      case YAML_MAPPING_END_EVENT:
+        builder.close();
+        break;
+      case YAML_STREAM_END_EVENT:
+        return builder.take_documents();
+      default:
+        break;
+    }
+  }
+}
+
+}  // namespace verbatim::manifest
