@@ -17,6 +17,7 @@ pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 
 add_subdirectory(base)
+add_subdirectory(policy/regex)
 add_subdirectory(manifest)
 add_subdirectory(initdata)
 add_subdirectory(cli)

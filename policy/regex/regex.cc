@@ -1,0 +1,148 @@
+#include "policy/regex/regex.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+
+#include "base/error.h"
+#include "base/escape.h"
+#include "base/utf8.h"
+#include "policy/regex/ascii_matcher.h"
+#include "policy/regex/automaton.h"
+#include "policy/regex/parse.h"
+#include "policy/regex/search.h"
+#include "policy/regex/size_limit.h"
+
+namespace verbatim::regex {
+namespace {
+
+// Rust has neither limit. They bound the memory that a hostile pattern can claim.
+constexpr size_t kMaxPatternSize = size_t{256} << 10;
+constexpr size_t kMaxGroupsReturned = size_t{1} << 21;
+
+// An engine that is built from the tree when first needed.
+template <typename Engine>
+class Lazy {
+ public:
+  const Engine& get(const Node& root) const {
+    std::call_once(once_, [&] { engine_.emplace(root); });
+    return *engine_;
+  }
+
+ private:
+  mutable std::once_flag once_;
+  mutable std::optional<Engine> engine_;
+};
+
+// Names the pattern in any refusal.
+template <typename Action>
+auto for_pattern(std::string_view pattern, const Action& action) {
+  try {
+    return action();
+  } catch (CannotDecide& error) {
+    error.add_place("pattern " + quote_start(pattern));
+    throw;
+  }
+}
+
+// Rust searches bytes, so it finds (?-u:\B) inside a character too. It drops such a match and
+// starts again further on, and what it misses by that depends on the engine it chose.
+bool may_match_inside_character(const Node& root) {
+  return !root.always_consumes && any_node(root, [](const Node& node) {
+    return node.kind == Node::Kind::kAssertion && node.ascii_only &&
+           (node.assertion == Assertion::kNotWordBoundary ||
+            node.assertion == Assertion::kNoWordBefore ||
+            node.assertion == Assertion::kNoWordAfter);
+  });
+}
+
+Regex::Match groups_of(std::string_view text, std::span<const size_t> slots) {
+  Regex::Match groups(slots.size() / 2);
+  for (size_t i = 0; i < groups.size(); ++i) {
+    const size_t start = slots[2 * i];
+    if (start != Search::kUnset) groups[i] = text.substr(start, slots[2 * i + 1] - start);
+  }
+  return groups;
+}
+
+class CompiledRegex final : public Regex {
+ public:
+  CompiledRegex(std::string_view pattern, Tree tree)
+      : pattern_(pattern),
+        tree_(std::move(tree)),
+        may_match_inside_character_(may_match_inside_character(tree_.root)) {}
+
+  bool is_match(std::string_view text) const override {
+    const AsciiMatcher& ascii = ascii_.get(tree_.root);
+    if (ascii.can_judge(text)) return ascii.is_match(text);
+    return for_pattern(pattern_, [&] { return search_in(text).is_match(); });
+  }
+
+  std::vector<Match> find_all(std::string_view text, size_t limit) const override {
+    // A null data() is reserved for groups that took no part.
+    if (text.data() == nullptr) text = "";
+    return for_pattern(pattern_, [&] { return collect_matches(text, limit); });
+  }
+
+ private:
+  Search search_in(std::string_view text) const {
+    if (may_match_inside_character_ && !utf8::is_ascii(text)) {
+      throw CannotDecide("regex_inside_character",
+                         "an ASCII word boundary may match between the bytes of a character");
+    }
+    return {automaton_.get(tree_.root), text};
+  }
+
+  std::vector<Match> collect_matches(std::string_view text, size_t limit) const {
+    Search search = search_in(text);
+    std::vector<Match> matches;
+    size_t from = 0;
+    while (matches.size() < limit) {
+      std::span<const size_t> slots = search.find(from);
+      // An empty match does not count where the previous match ended.
+      if (!matches.empty() && !slots.empty() && slots[1] == from) {
+        if (from == text.size()) break;
+        slots = search.find(from + utf8::decode(text.substr(from)).size);
+      }
+      if (slots.empty()) break;
+      if (!tree_.shape_is_certain) {
+        throw CannotDecide("regex_match_order",
+                           "which match Rust prefers depends on whether Unicode classes in the "
+                           "pattern are equal, or have one member or none");
+      }
+      if ((matches.size() + 1) * (slots.size() / 2) > kMaxGroupsReturned) {
+        throw CannotDecide("regex_too_costly", "the matches take too much memory");
+      }
+      matches.push_back(groups_of(text, slots));
+      from = slots[1];
+    }
+    return matches;
+  }
+
+  std::string pattern_;
+  Tree tree_;
+  bool may_match_inside_character_;
+  Lazy<AsciiMatcher> ascii_;
+  Lazy<Automaton> automaton_;
+};
+
+}  // namespace
+
+std::unique_ptr<Regex> Regex::compile(std::string_view pattern) {
+  return for_pattern(pattern, [&]() -> std::unique_ptr<Regex> {
+    if (pattern.size() > kMaxPatternSize) {
+      throw CannotDecide("regex_too_long",
+                         fmt::format("it has more than {} bytes", kMaxPatternSize));
+    }
+    std::optional<Tree> tree = parse(pattern);
+    if (!tree || !fits_size_limit(*tree)) return nullptr;
+    return std::make_unique<CompiledRegex>(pattern, std::move(*tree));
+  });
+}
+
+}  // namespace verbatim::regex
