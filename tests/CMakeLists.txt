@@ -18,5 +18,6 @@ function(add_test_folder folder)
 endfunction()
 
 add_test_folder(base)
+add_test_folder(regex verbatim_regex)
 add_test_folder(cli)
 add_dependencies(cli_tests verbatim)

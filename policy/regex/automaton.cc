@@ -11,20 +11,6 @@ namespace {
 
 using Kind = Node::Kind;
 
-bool is_anchored(const Node& node) {
-  switch (node.kind) {
-    case Kind::kAssertion:
-      return node.assertion == Assertion::kTextStart;
-    case Kind::kGroup:
-    case Kind::kSequence:
-      return is_anchored(node.children[0]);
-    case Kind::kChoice:
-      return std::ranges::all_of(node.children, is_anchored);
-    default:
-      return false;
-  }
-}
-
 // Builds from the end backwards: each method takes the state to go on to, and returns the first.
 class Builder {
  public:

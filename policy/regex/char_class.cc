@@ -157,6 +157,7 @@ CharClass CharClass::negated() const {
 }
 
 CharClass CharClass::in_any_case() const {
+  if (formula_ && formula_->kind == Kind::kAnyCase) return *this;
   CodeSet members = in_any_core_case(listed_);
   if (!formula_) {
     // With none of the other characters, or all of them, there are no variants left to add.
@@ -182,6 +183,11 @@ bool CharClass::contains(char32_t code) const {
   std::u32string_view codes = uses(*formula_, Kind::kAnyCase) ? case_variants(code) : U"";
   if (codes.empty()) codes = {&code, 1};
   return (members_among(*formula_, codes) >> codes.find(code) & 1) != 0;
+}
+
+bool CharClass::may_be_few() const {
+  const bool is_digit = formula_ && formula_->property == &digit_property();
+  return listed_.count() <= 10 && !is_digit;
 }
 
 std::optional<bool> CharClass::equals(const CharClass& other) const {

@@ -47,6 +47,8 @@ class CharClass {
 
   // False where the formula may come to one character or none.
   bool has_several() const { return several_ || listed_.count() > 1; }
+  // Whether Rust may spell the class out as literals, which it does up to ten members.
+  bool may_be_few() const;
   // Empty where that would take Unicode's tables in full.
   std::optional<bool> equals(const CharClass& other) const;
 

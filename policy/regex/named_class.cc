@@ -154,6 +154,7 @@ std::optional<CharClass> script(std::string_view name) {
       spelling += '_';
     }
   }
+  if (spelling.ends_with('_')) spelling.pop_back();
   // RE2 keeps categories and scripts in one name space.
   if (spelling == "Any" || (spelling.size() <= 2 && spelling != "Yi")) return std::nullopt;
   return borrowed(spelling);

@@ -18,9 +18,9 @@ constexpr std::string_view kEnclosedCapitals =
 constexpr std::string_view kEnclosedSmalls = R"(\x{24D0}-\x{24E9})";
 
 // Rust's 10 MiB limit, divided by the highest count at which it still compiles the class.
-constexpr double kWordSize = 50'000;
-constexpr double kDigitSize = 5'100;
-constexpr double kLetterSize = 43'000;
+constexpr Property::CompiledSize kWordSize{50'100, 46'600};
+constexpr Property::CompiledSize kDigitSize{5'120, 12'750};
+constexpr Property::CompiledSize kLetterSize{42'900, 42'900};
 
 std::string alphabetic_except_marks() {
   return fmt::format(R"(\pL\p{{Nl}}{}{})", kEnclosedCapitals, kEnclosedSmalls);
@@ -107,8 +107,8 @@ const Property* borrowed_property(std::string_view names) {
   const std::lock_guard lock(mutex);
   if (const auto found = known.find(names); found != known.end()) return &found->second;
 
-  Property::Definition definition{.members = R"(\p{)",
-                                  .compiled_size = names == "L" ? kLetterSize : 0};
+  Property::Definition definition{
+      .members = R"(\p{)", .compiled_size = names == "L" ? kLetterSize : Property::CompiledSize()};
   for (const char letter : names) {
     definition.members += letter == ' ' ? R"(}\p{)" : std::string(1, letter);
   }

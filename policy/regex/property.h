@@ -19,11 +19,17 @@ const CodeSet& core_characters();
 // A Unicode property with too many members to list, so it is asked one character at a time.
 class Property {
  public:
+  // Bytes that Rust compiles the class to, or zero where that has not been measured.
+  struct CompiledSize {
+    double plain = 0;
+    double negated = 0;
+  };
+
   struct Definition {
     std::string members;          // In RE2's class syntax.
     std::string doubtful;         // Likewise: others that may be members, for all RE2 can tell.
     std::optional<CodeSet> core;  // The core members, to save compiling the table to find them.
-    double compiled_size = 0;     // Bytes that Rust compiles it to, where measured.
+    CompiledSize compiled_size;
   };
 
   explicit Property(const Definition& definition);
@@ -32,13 +38,13 @@ class Property {
   bool contains(char32_t code) const;
 
   const CodeSet& core() const { return core_; }
-  double compiled_size() const { return compiled_size_; }
+  CompiledSize compiled_size() const { return compiled_size_; }
 
  private:
   BorrowedTable members_;
   std::optional<BorrowedTable> doubtful_;
   CodeSet core_;
-  double compiled_size_;
+  CompiledSize compiled_size_;
 };
 
 // Properties live as long as the process, and there is one of each.

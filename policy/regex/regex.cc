@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <atomic>
 #include <mutex>
 #include <optional>
 #include <span>
@@ -16,6 +16,7 @@
 #include "policy/regex/automaton.h"
 #include "policy/regex/parse.h"
 #include "policy/regex/search.h"
+#include "policy/regex/shortcuts.h"
 #include "policy/regex/size_limit.h"
 
 namespace verbatim::regex {
@@ -24,6 +25,10 @@ namespace {
 // Rust has neither limit. They bound the memory that a hostile pattern can claim.
 constexpr size_t kMaxPatternSize = size_t{256} << 10;
 constexpr size_t kMaxGroupsReturned = size_t{1} << 21;
+
+// Compiling for RE2 costs about as much as simulating this much text, and many patterns never see
+// that much.
+constexpr size_t kTextWorthCompiling = 4096;
 
 // An engine that is built from the tree when first needed.
 template <typename Engine>
@@ -78,8 +83,10 @@ class CompiledRegex final : public Regex {
         may_match_inside_character_(may_match_inside_character(tree_.root)) {}
 
   bool is_match(std::string_view text) const override {
-    const AsciiMatcher& ascii = ascii_.get(tree_.root);
-    if (ascii.can_judge(text)) return ascii.is_match(text);
+    if (is_worth_compiling(text)) {
+      const AsciiMatcher& ascii = ascii_.get(tree_.root);
+      if (ascii.can_judge(text)) return ascii.is_match(text);
+    }
     return for_pattern(pattern_, [&] { return search_in(text).is_match(); });
   }
 
@@ -90,6 +97,11 @@ class CompiledRegex final : public Regex {
   }
 
  private:
+  bool is_worth_compiling(std::string_view text) const {
+    if (text_seen_.load(std::memory_order_relaxed) >= kTextWorthCompiling) return true;
+    return (text_seen_ += text.size() + 1) >= kTextWorthCompiling;
+  }
+
   Search search_in(std::string_view text) const {
     if (may_match_inside_character_ && !utf8::is_ascii(text)) {
       throw CannotDecide("regex_inside_character",
@@ -110,25 +122,42 @@ class CompiledRegex final : public Regex {
         slots = search.find(from + utf8::decode(text.substr(from)).size);
       }
       if (slots.empty()) break;
-      if (!tree_.shape_is_certain) {
-        throw CannotDecide("regex_match_order",
-                           "which match Rust prefers depends on whether Unicode classes in the "
-                           "pattern are equal, or have one member or none");
-      }
       if ((matches.size() + 1) * (slots.size() / 2) > kMaxGroupsReturned) {
         throw CannotDecide("regex_too_costly", "the matches take too much memory");
       }
       matches.push_back(groups_of(text, slots));
       from = slots[1];
+      require_rust_agrees(search, text, slots[0], slots[1]);
     }
     return matches;
+  }
+
+  // For the match that `search` has just found. It may search again, which overwrites the slots.
+  void require_rust_agrees(Search& search, std::string_view text, size_t start, size_t end) const {
+    if (!tree_.shape_is_certain) {
+      throw CannotDecide("regex_match_order",
+                         "which match Rust prefers depends on whether Unicode classes in the "
+                         "pattern are equal, or have one member or none");
+    }
+    const Shortcuts& shortcuts = shortcuts_.get(tree_.root);
+    bool doubtful = shortcuts.may_stop_at_earlier_end() && search.passed_inner_match();
+    if (!doubtful && shortcuts.may_stop_within(text.substr(start, end - start))) {
+      const auto later = search.find(start + utf8::decode(text.substr(start)).size);
+      doubtful = !later.empty() && later[0] < end;
+    }
+    if (doubtful) {
+      throw CannotDecide("regex_overlapping_matches",
+                         "matches overlap, and Rust may skip the leftmost; ^ would settle it");
+    }
   }
 
   std::string pattern_;
   Tree tree_;
   bool may_match_inside_character_;
+  mutable std::atomic<size_t> text_seen_ = 0;
   Lazy<AsciiMatcher> ascii_;
   Lazy<Automaton> automaton_;
+  Lazy<Shortcuts> shortcuts_;
 };
 
 }  // namespace

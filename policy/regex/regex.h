@@ -7,8 +7,8 @@
 
 namespace verbatim::regex {
 
-// A pattern in the dialect of Rust's regex crate, run on RE2. Patterns and texts are valid UTF-8.
-// Where RE2 cannot be made to give Rust's answer, a call throws CannotDecide and names the feature.
+// A pattern in the dialect of Rust's regex crate. Patterns and texts are valid UTF-8. Where Rust's
+// answer is not certain, a call throws CannotDecide and names the feature. Threads may share one.
 class Regex {
  public:
   // The text of each group, group 0 first. One that took no part has a null data().

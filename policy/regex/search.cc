@@ -13,7 +13,7 @@
 namespace verbatim::regex {
 namespace {
 
-constexpr size_t kMaxSteps = 200'000'000;          // About a second.
+constexpr size_t kMaxSteps = 200'000'000;          // A second or two.
 constexpr size_t kMaxLiveSlots = size_t{1} << 22;  // 32 MiB.
 constexpr size_t kStepsPerLookUp = 50;             // In a borrowed Unicode table.
 
@@ -85,6 +85,7 @@ bool Search::is_match() {
 
 std::span<const size_t> Search::find(size_t from) {
   slots_ = automaton_.slots;
+  passed_inner_match_ = false;
   return run(from) ? std::span(work_.best) : std::span<size_t>();
 }
 
@@ -112,6 +113,7 @@ bool Search::run(size_t from) {
       const auto slots = std::span(current->slots).subspan(i * slots_, slots_);
       if (state.kind == State::Kind::kMatch) {
         if (slots_ == 0) return true;
+        if (found && slots[0] != work_.best[0]) passed_inner_match_ = true;
         work_.best.assign(slots.begin(), slots.end());
         found = true;
         break;  // The remaining paths are all worse.

@@ -25,6 +25,9 @@ class Search {
   // They last until the next call.
   std::span<const size_t> find(size_t from);
 
+  // Whether the last find() passed over a match that starts later than its own and ends earlier.
+  bool passed_inner_match() const { return passed_inner_match_; }
+
  private:
   struct Workspace;
   struct Paths;
@@ -41,6 +44,7 @@ class Search {
   Workspace& work_;
   size_t slots_ = 0;  // Zero while only yes or no is wanted.
   size_t steps_ = 0;
+  bool passed_inner_match_ = false;
 };
 
 }  // namespace verbatim::regex

@@ -104,12 +104,16 @@ Size size_of_listed(const CodeSet& members) {
 }
 
 // The size of a measured property, if the formula is little more than that: \W or (?i)[\w.-].
-double measured_size(const Formula& formula) {
-  if (formula.kind == Formula::Kind::kProperty) return formula.property->compiled_size();
+double measured_size(const Formula& formula, bool negated) {
+  if (formula.kind == Formula::Kind::kProperty) {
+    const Property::CompiledSize size = formula.property->compiled_size();
+    return negated ? size.negated : size.plain;
+  }
   const bool adds_ascii = formula.kind == Formula::Kind::kUnion && formula.operands.size() == 2 &&
                           formula.operands[1]->kind == Formula::Kind::kListed &&
                           formula.operands[1]->listed.is_ascii();
-  return adds_ascii || formula.operands.size() == 1 ? measured_size(*formula.operands[0]) : 0;
+  if (!adds_ascii && formula.operands.size() != 1) return 0;
+  return measured_size(*formula.operands[0], negated != (formula.kind == Formula::Kind::kNot));
 }
 
 // Set operations only reuse the ends of their operands' ranges, so the sum bounds the result.
@@ -128,15 +132,13 @@ double greatest_size(const Formula& formula) {
 
 Size size_of_class(const CharClass& members) {
   if (members.formula() == nullptr) return size_of_listed(members.listed());
-  const double measured = measured_size(*members.formula());
+  const double measured = measured_size(*members.formula(), false);
   if (measured == 0) return between(kState, kLargestRange + greatest_size(*members.formula()));
-  const double ascii =
-      (kState + kTransition) * static_cast<double>(members.listed().ranges().size());
-  // Negation turns the ranges inside out, which changes the size somewhat.
-  const bool bare = members.formula()->kind == Formula::Kind::kProperty;
-  const double least = measured * (bare ? 0.98 : 0.85);
-  const double most = (bare ? measured * 1.02 : measured * 1.15 + kLargestRange) + ascii;
-  return {{kState, most}, {least, most}};
+  // Each ASCII range costs one state, and none of the measured classes has more than five.
+  constexpr double kAsciiRange = kState + kTransition;
+  const double ranges = static_cast<double>(members.listed().ranges().size());
+  const double most = measured * 1.02 + kAsciiRange * ranges;
+  return {{kState, most}, {measured * 0.98 - kAsciiRange * 5, most}};
 }
 
 double utf8_size(const std::u32string& literal) {
@@ -206,15 +208,13 @@ Size size_of(const Node& node) {
 
 // Whether some way through the node may be spelled out as a few strings.
 bool may_be_spelled_out(const Node& node) {
-  constexpr size_t kMostSpelledOut = 10;  // Members of a class, or copies in a repetition.
-  if (node.kind == Kind::kClass)
-    return node.members.listed().count() <= kMostSpelledOut &&
-           (node.members.formula() == nullptr || measured_size(*node.members.formula()) == 0);
+  constexpr size_t kMostCopies = 10;
+  if (node.kind == Kind::kClass) return node.members.may_be_few();
   if (node.kind == Kind::kChoice) return std::ranges::any_of(node.children, may_be_spelled_out);
   if (node.kind == Kind::kRepeat) {
     const auto [least, most, greedy] = node.repetition;
     if (least == 0 && !greedy) return true;
-    if (least > kMostSpelledOut || (least != most && most != 1)) return false;
+    if (least > kMostCopies || (least != most && most != 1)) return false;
   }
   return std::ranges::all_of(node.children, may_be_spelled_out);
 }

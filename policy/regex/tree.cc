@@ -45,6 +45,20 @@ Node parent_of(Kind kind, Node child) {
 
 }  // namespace
 
+bool is_anchored(const Node& node) {
+  switch (node.kind) {
+    case Kind::kAssertion:
+      return node.assertion == Assertion::kTextStart;
+    case Kind::kGroup:
+    case Kind::kSequence:
+      return is_anchored(node.children[0]);
+    case Kind::kChoice:
+      return std::ranges::all_of(node.children, is_anchored);
+    default:
+      return false;
+  }
+}
+
 Node TreeBuilder::literal(char32_t code) {
   return {
       .kind = Kind::kLiteral, .literal = {code}, .never_consumes = false, .always_consumes = true};

@@ -66,6 +66,9 @@ bool any_node(const Node& node, const Predicate& predicate) {
   return false;
 }
 
+// Whether the node plainly matches only at the start of the text.
+bool is_anchored(const Node& node);
+
 struct Tree {
   Node root;
   // False if Rust may have simplified the pattern otherwise. It then matches the same texts, but

@@ -33,8 +33,8 @@ bool is_assigned(char32_t code) {
 
 [[noreturn]] void refuse_version(char32_t code) {
   throw CannotDecide("unicode_version",
-                     fmt::format("{} is unassigned in Unicode 14 or has changed since, and the "
-                                 "agent has a later version",
+                     fmt::format("{} is missing from this machine's Unicode tables or has changed "
+                                 "since Unicode 14, so the agent may class it otherwise",
                                  code_name(code)));
 }
 
