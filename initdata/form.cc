@@ -18,15 +18,6 @@ std::string_view from(std::string_view text, size_t offset) {
   return text.substr(std::min(offset, text.size()));
 }
 
-// YAML, TOML and Rego write comments alike.
-std::string_view skip_comments(std::string_view text) {
-  while (true) {
-    text = from(text, text.find_first_not_of(kSpace));
-    if (!text.starts_with('#')) return text;
-    text = from(text, text.find_first_of("\r\n"));
-  }
-}
-
 // A text file may begin with the same word, but a real length has a zero byte.
 bool is_disk_image(std::string_view bytes) {
   if (!bytes.starts_with(kDiskImageMagic)) return false;
@@ -64,6 +55,28 @@ std::string_view after_first_key(std::string_view line) {
   return line;
 }
 
+// For text whose first line says too little: the first line that only one form would have.
+Form find_landmark(std::string_view text) {
+  for (; !text.empty(); text = skip_comments(from(text, text.find('\n')))) {
+    if (text.starts_with("apiVersion:") || text.starts_with("kind:") ||
+        text.starts_with("\"kind\":")) {
+      return Form::kManifest;
+    }
+    if (text.starts_with("[data]") || text.starts_with("algorithm =") ||
+        text.starts_with("algorithm=")) {
+      return Form::kToml;
+    }
+  }
+  return Form::kUnknown;
+}
+
+// Rego that lacks its package line, where `default allow = true` would pass for broken TOML.
+bool is_rego_rule(std::string_view line) {
+  constexpr std::string_view kDefault = "default ";
+  return line.starts_with(kDefault) && line.size() > kDefault.size() &&
+         toml::is_bare_key_character(line[kDefault.size()]);
+}
+
 Form detect_text_form(std::string_view text) {
   text = skip_comments(text);
   if (text.empty()) return Form::kUnknown;
@@ -85,8 +98,12 @@ Form detect_text_form(std::string_view text) {
   if (separator == ":" || separator.starts_with(": ") || separator.starts_with(":\t")) {
     return Form::kManifest;
   }
+  const bool assigns = separator.starts_with('=') && !is_rego_rule(line);
+  // A TOML string may hold a whole manifest.
+  const Form landmark = find_landmark(text);
+  if (landmark != Form::kUnknown) return assigns ? Form::kToml : landmark;
   if (is_base64(toml::is_quote(line.front()) ? line.substr(1) : line)) return Form::kAnnotation;
-  return separator.starts_with('=') ? Form::kToml : Form::kUnknown;
+  return assigns ? Form::kToml : Form::kUnknown;
 }
 
 }  // namespace
@@ -116,6 +133,15 @@ std::string_view name_of(Form form) {
       break;
   }
   return "unknown";
+}
+
+// YAML, TOML and Rego write comments alike.
+std::string_view skip_comments(std::string_view text) {
+  while (true) {
+    text = from(text, text.find_first_not_of(kSpace));
+    if (!text.starts_with('#')) return text;
+    text = from(text, text.find_first_of("\r\n"));
+  }
 }
 
 bool is_utf16(std::string_view bytes) {

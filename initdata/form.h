@@ -13,6 +13,9 @@ Form detect_form(std::string_view bytes);
 // "manifest", "annotation", "image", "gzip", "toml", "rego" or "unknown".
 std::string_view name_of(Form form);
 
+// `text` from its first character that is neither white space nor in a comment.
+std::string_view skip_comments(std::string_view text);
+
 bool is_utf16(std::string_view bytes);
 
 }  // namespace verbatim::initdata

@@ -72,9 +72,14 @@ bool has_misplaced_annotation(const Workload& workload) {
   });
 }
 
-std::vector<Workload> choose(std::vector<Workload> workloads,
-                             const std::optional<std::string>& wanted) {
-  if (workloads.empty()) throw BadInput("no_workload", "the manifest has nothing that runs pods");
+std::vector<Workload> choose(manifest::Manifest objects, const std::optional<std::string>& wanted) {
+  std::vector<Workload> workloads = std::move(objects.workloads);
+  if (workloads.empty()) {
+    const std::vector kinds(objects.other_kinds.begin(), objects.other_kinds.end());
+    throw BadInput("no_workload",
+                   "the manifest has no Pod and no pod template" +
+                       (kinds.empty() ? "" : ", only objects of kind " + list_names(kinds)));
+  }
   if (!wanted) return workloads;
   std::vector<std::string> names;
   names.reserve(workloads.size());
@@ -97,7 +102,7 @@ std::vector<Source> read_pod_sources(std::string_view manifest,
   std::vector<std::string> without;
   std::vector<std::string> misplaced;
   size_t total_size = 0;
-  for (const Workload& workload : choose(manifest::read_workloads(manifest), wanted)) {
+  for (const Workload& workload : choose(manifest::read_manifest(manifest), wanted)) {
     within(workload.full_name(), [&] {
       std::optional<Source> source = read_pod_source(workload);
       if (!source) {

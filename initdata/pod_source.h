@@ -14,7 +14,7 @@ namespace verbatim::initdata {
 std::vector<Source> read_pod_sources(std::string_view manifest,
                                      const std::optional<std::string>& wanted);
 
-// Workload names for a message: quoted, and only the first few.
+// Names for a message: quoted, and only the first few.
 std::string list_names(const std::vector<std::string>& names);
 
 }  // namespace verbatim::initdata

@@ -44,17 +44,24 @@ Source read_image_file(std::string_view bytes) {
   return source;
 }
 
+BadInput unknown_form(std::string_view bytes) {
+  const std::string_view rest = skip_comments(bytes);
+  if (rest.empty()) return {"empty_input", "the input is empty, or only comments"};
+  return {
+      "unknown_form",
+      fmt::format("{}: expected a Kubernetes manifest, an annotation's value, init-data TOML, a "
+                  "disk image, or Rego that starts with `package`; found {}",
+                  line_and_column(bytes, bytes.size() - rest.size()),
+                  quote_start(rest.substr(0, rest.find('\n'))))};
+}
+
 Source read_single(std::string_view bytes, Form form) {
   if (form == Form::kAnnotation) return read_annotation_file(bytes);
   if (form == Form::kDiskImage) return read_image_file(bytes);
   if (form == Form::kGzip) return read_inflated(gunzip(bytes));
   if (form == Form::kToml) return source_from_toml(std::string(bytes));
   if (form == Form::kRego) return source_from_policy(std::string(bytes));
-  if (utf8::trim(bytes).empty()) throw BadInput("empty_input", "the input is empty");
-  throw BadInput("unknown_form",
-                 "expected a Kubernetes manifest, an annotation's value, init-data TOML, a disk "
-                 "image, or Rego that starts with `package`; found " +
-                     quote_start(bytes));
+  throw unknown_form(bytes);
 }
 
 }  // namespace

@@ -65,8 +65,7 @@ NodePointer pod_of(const NodePointer& object, std::string_view kind) {
 }
 
 // The API server leaves `kind` out of the items of a PodList and the like: hence `implied_kind`.
-void collect(const NodePointer& object, std::string_view implied_kind,
-             std::vector<Workload>& workloads) {
+void collect(const NodePointer& object, std::string_view implied_kind, Manifest& manifest) {
   if (object->kind != Kind::kMapping) {
     throw object->error("not_kubernetes", "expected a Kubernetes object, with a \"kind\"");
   }
@@ -81,12 +80,14 @@ void collect(const NodePointer& object, std::string_view implied_kind,
   // kubectl takes whatever has `items` for a list, and creates only the items.
   if (const NodePointer items = object->find("items", Kind::kSequence)) {
     if (kind.ends_with("List")) kind.resize(kind.size() - 4);
-    for (const NodePointer& item : items->children) collect(item, kind, workloads);
+    for (const NodePointer& item : items->children) collect(item, kind, manifest);
   } else if (const NodePointer pod = pod_of(object, kind)) {
     const NodePointer metadata = mapping_at(object, {"metadata"});
     std::string name = name_at(metadata, "name");
     if (name.empty()) name = name_at(metadata, "generateName");
-    workloads.push_back({kind, name, name_at(metadata, "namespace"), object, pod});
+    manifest.workloads.push_back({kind, name, name_at(metadata, "namespace"), object, pod});
+  } else {
+    manifest.other_kinds.insert(kind);
   }
 }
 
@@ -113,12 +114,12 @@ bool Workload::is_named(std::string_view wanted) const {
   return equal_without_case(wanted, kind);
 }
 
-std::vector<Workload> read_workloads(std::string_view bytes) {
-  std::vector<Workload> workloads;
+Manifest read_manifest(std::string_view bytes) {
+  Manifest manifest;
   for (const NodePointer& document : read_documents(decode_text_file(bytes))) {
-    if (document->kind != Kind::kNull) collect(document, "", workloads);
+    if (document->kind != Kind::kNull) collect(document, "", manifest);
   }
-  return workloads;
+  return manifest;
 }
 
 NodePointer find_annotation(const Node& holder, std::string_view name) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,9 +24,15 @@ struct Workload {
   bool is_named(std::string_view wanted) const;
 };
 
-// The workloads of a YAML or JSON file, in order, through lists and several documents. Other
-// objects are passed over. Throws BadInput.
-std::vector<Workload> read_workloads(std::string_view bytes);
+struct Manifest {
+  std::vector<Workload> workloads;
+  // The kinds of the objects that run no pods.
+  std::set<std::string> other_kinds;
+};
+
+// The objects of a YAML or JSON file, in order, through lists and several documents.
+// Throws BadInput.
+Manifest read_manifest(std::string_view bytes);
 
 // metadata.annotations[name] of an object or pod template, or nullptr. Throws BadInput.
 NodePointer find_annotation(const Node& holder, std::string_view name);

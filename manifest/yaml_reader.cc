@@ -76,9 +76,38 @@ Node scalar_of(const yaml_event_t& event) {
   return node;
 }
 
+// kubectl cuts a file at every line that starts with "---", before it parses any YAML. To YAML,
+// "---#: x" is a key, so the two would see different objects.
+void refuse_false_separator(std::string_view text) {
+  constexpr std::string_view kSpace = " \t\r\n";
+  for (size_t at = text.find("---"); at != text.npos; at = text.find("---", at + 3)) {
+    const bool starts_line = at == 0 || text[at - 1] == '\n';
+    if (starts_line && at + 3 < text.size() && kSpace.find(text[at + 3]) == kSpace.npos) {
+      throw BadInput("ambiguous_separator",
+                     line_and_column(text, at) +
+                         ": kubectl and YAML differ on whether this line starts a document; "
+                         "put \"---\" on a line of its own");
+    }
+  }
+}
+
+// libyaml takes quadratic time over %TAG directives, before it gives the first event. They cannot
+// work with kubectl, which cuts them off from their document.
+void refuse_tag_directive(std::string_view text) {
+  for (size_t at = text.find("%TAG"); at != text.npos; at = text.find("%TAG", at + 1)) {
+    const std::string_view before = text.substr(0, at);
+    for (const std::string_view line_start : {"\n", "\r", "\u0085", "\u2028", "\u2029", "\uFEFF"}) {
+      if (!before.empty() && !before.ends_with(line_start)) continue;
+      throw BadInput("yaml_directive", line_and_column(text, at) + ": %TAG is not supported");
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<NodePointer> read_yaml_documents(std::string_view text) {
+  refuse_false_separator(text);
+  refuse_tag_directive(text);
   Parser parser(text);
   TreeBuilder builder;
   while (true) {

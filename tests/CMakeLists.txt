@@ -19,5 +19,7 @@ endfunction()
 
 add_test_folder(base)
 add_test_folder(regex verbatim_regex)
+add_test_folder(manifest verbatim_manifest)
+add_test_folder(initdata verbatim_initdata)
 add_test_folder(cli)
 add_dependencies(cli_tests verbatim)

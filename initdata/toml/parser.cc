@@ -95,7 +95,10 @@ class Parser {
   // keyval = key ws "=" ws val
   void read_key_and_value(Value& table, size_t depth) {
     const std::vector<KeyPart> key = read_key();
+    // Inside an inline table the agent's parser takes newlines around "=", which TOML does not.
+    if (depth > 0) skip_inline_table_space();
     scanner_.expect("=");
+    if (depth > 0) skip_inline_table_space();
     scanner_.skip_spaces();
 
     Value* parent = &table;
