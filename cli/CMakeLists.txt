@@ -3,14 +3,19 @@ target_link_libraries(verbatim_command_line PUBLIC verbatim_base PRIVATE CLI11::
 
 add_executable(verbatim
   digest.cc
+  eval.cc
   initdata.cc
+  replay.cc
+  run.cc
   main.cc
   source_argument.cc
   source_report.cc
 )
 target_link_libraries(verbatim PRIVATE
   verbatim_command_line
+  verbatim_environment
   verbatim_initdata
+  verbatim_policy
 )
 target_compile_definitions(verbatim PRIVATE VERBATIM_VERSION="${PROJECT_VERSION}")
 set_target_properties(verbatim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

@@ -1,13 +1,22 @@
 #include "cli/command_line.h"
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <exception>
+#include <span>
 
 #include "base/error.h"
 #include "base/escape.h"
 #include "cli/output.h"
 
 namespace verbatim::cli {
+
+// One invocation of the program.
+struct Command::Run {
+  std::span<char*> arguments;  // What is left for CLI11 to parse.
+  Exit result = Exit::kBadInput;
+};
+
 namespace {
 
 // "verbatim initdata pack", or as much of it as was understood.
@@ -22,7 +31,7 @@ Command Command::subcommand(const std::string& name, const std::string& help) {
   CLI::App& child = *app_->add_subcommand(name, help);
   child.require_subcommand(0, 0)->footer(std::string());
   app_->require_subcommand(1);
-  return {child, *result_};
+  return {child, *run_};
 }
 
 void Command::required(const std::string& name, std::string& target, const std::string& help) {
@@ -47,20 +56,32 @@ void Command::flag(const std::string& name, bool& target, const std::string& hel
   app_->add_flag(name, target, help)->disable_flag_override();
 }
 
+void Command::after_dashes(std::vector<std::string>& target) {
+  std::span<char*>& arguments = run_->arguments;
+  if (arguments.size() < 2 || arguments[1] != app_->get_name()) return;
+  const auto dashes = std::find(arguments.begin(), arguments.end(), std::string_view("--"));
+  if (dashes == arguments.end()) return;
+  // A "--" with nothing after it is an unset variable, not a request for the default.
+  if (dashes + 1 == arguments.end()) throw BadInput("usage", "nothing follows \"--\"");
+  target.assign(dashes + 1, arguments.end());
+  arguments = {arguments.begin(), dashes};
+}
+
 void Command::footer(const std::string& text) { app_->footer(text); }
 
 void Command::on_run(std::function<Exit()> action) {
-  app_->callback([result = result_, action = std::move(action)] { *result = action(); });
+  app_->callback([run = run_, action = std::move(action)] { run->result = action(); });
 }
 
 int Command::main(int argc, char** argv, const std::string& name, const std::string& version,
                   const std::string& help, void (*declare)(Command)) {
   CLI::App app(help, name);
-  Exit result = Exit::kBadInput;
+  Run run{{argv, static_cast<size_t>(argc)}};
+  Exit& result = run.result;
   try {
     app.set_version_flag("--version", name + " " + version);
-    declare(Command(app, result));
-    app.parse(argc, argv);
+    declare(Command(app, run));
+    app.parse(static_cast<int>(run.arguments.size()), argv);
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {

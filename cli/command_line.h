@@ -29,6 +29,8 @@ class Command {
   void repeated(const std::string& name, std::vector<std::string>& target,
                 const std::string& value_name, const std::string& help);
   void flag(const std::string& name, bool& target, const std::string& help);
+  // All that follows "--", unparsed. For a command directly below the program.
+  void after_dashes(std::vector<std::string>& target);
   // Text after the options in --help.
   void footer(const std::string& text);
 
@@ -45,11 +47,13 @@ class Command {
                   const std::string& help, void (*declare)(Command));
 
  private:
-  Command(CLI::App& app, Exit& result) : app_(&app), result_(&result) {}
+  struct Run;
+
+  Command(CLI::App& app, Run& run) : app_(&app), run_(&run) {}
   void on_run(std::function<Exit()> action);
 
   CLI::App* app_;
-  Exit* result_;
+  Run* run_;
 };
 
 }  // namespace verbatim::cli

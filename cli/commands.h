@@ -6,6 +6,8 @@ namespace verbatim::cli {
 
 // Each adds one command to `verbatim`, and lives in the file of that name.
 void add_digest(Command program);
+void add_eval(Command program);
 void add_initdata(Command program);
+void add_run(Command program);
 
 }  // namespace verbatim::cli

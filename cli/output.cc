@@ -9,10 +9,12 @@ namespace verbatim::cli {
 
 void print_result(std::string_view line) { write_file("-", std::string(line) + '\n'); }
 
-void print_message(std::string_view message) {
-  const std::string line = "verbatim: " + std::string(message) + '\n';
+void print_message(std::string_view message) { print_aside("verbatim: " + std::string(message)); }
+
+void print_aside(std::string_view line) {
+  const std::string text = std::string(line) + '\n';
   // A failure here has nowhere left to be reported.
-  static_cast<void>(std::fwrite(line.data(), 1, line.size(), stderr));
+  static_cast<void>(std::fwrite(text.data(), 1, text.size(), stderr));
 }
 
 }  // namespace verbatim::cli

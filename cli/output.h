@@ -8,6 +8,9 @@ namespace verbatim::cli {
 // result that was lost never ends in exit 0. The caller escapes untrusted text.
 void print_result(std::string_view line);
 
+// A line on standard error, as it is.
+void print_aside(std::string_view line);
+
 // "verbatim: ...", on standard error.
 void print_message(std::string_view message);
 

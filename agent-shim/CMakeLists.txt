@@ -1,0 +1,2 @@
+add_library(verbatim_environment environment.cc home.cc)
+target_link_libraries(verbatim_environment PUBLIC verbatim_base)

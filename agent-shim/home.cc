@@ -1,0 +1,26 @@
+// Apart from environment.cc, because looking up a user needs the C library's dynamic modules.
+
+#include <pwd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "agent-shim/environment.h"
+#include "base/utf8.h"
+
+namespace verbatim::shim {
+
+void add_missing_home(std::vector<std::string>& environment, uid_t uid) {
+  if (std::any_of(environment.begin(), environment.end(),
+                  [](const std::string& entry) { return name_of(entry) == "HOME"; })) {
+    return;
+  }
+  passwd storage = {};
+  passwd* user = nullptr;
+  std::array<char, 65536> strings;
+  const bool known = getpwuid_r(uid, &storage, strings.data(), strings.size(), &user) == 0 &&
+                     user != nullptr && !utf8::find_invalid(user->pw_dir);
+  environment.push_back(std::string("HOME=") + (known ? user->pw_dir : "/"));
+}
+
+}  // namespace verbatim::shim

@@ -1,0 +1,144 @@
+#include "cli/replay.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/escape.h"
+#include "base/file.h"
+#include "base/json.h"
+#include "cli/output.h"
+#include "policy/rego/limits.h"
+#include "policy/request_log.h"
+
+namespace verbatim::cli {
+namespace {
+
+using policy::Decision;
+using policy::Request;
+
+initdata::Source load(const Replay::Arguments& arguments) {
+  if (arguments.source.path == "-" && arguments.log == "-") {
+    throw BadInput("usage", "SRC and LOG cannot both be standard input");
+  }
+  return load_source(arguments.source.path, arguments.source.workload);
+}
+
+rego::Policy compile(const initdata::Source& source, const std::optional<std::string>& rego) {
+  std::optional<rego::Dialect> dialect;
+  for (const auto choice : {rego::Dialect::kV0, rego::Dialect::kV1}) {
+    if (rego == name_of(choice)) dialect = choice;
+  }
+  if (rego && !dialect) throw BadInput("usage", "--rego takes v0 or v1, not " + quote(*rego));
+  return within(source.place, [&] {
+    if (!source.policy) {
+      throw CannotDecide("no_policy",
+                         "there is no policy.rego, so the guest image's own policy applies; give "
+                         "that file as SRC");
+    }
+    return rego::Policy(*source.policy, dialect);
+  });
+}
+
+// A print usually ends with a value, whose final spaces would not show.
+std::string printable_print(std::string_view text) {
+  const size_t end = text.find_last_not_of(' ') + 1;
+  std::string line = printable(text.substr(0, end));
+  for (size_t i = end; i < text.size(); ++i) line += "\\u{20}";
+  return line;
+}
+
+bool is_start_up(const Request& request) { return request.kind == policy::kAllowFailures; }
+
+std::string describe(const Request& request, const Decision& decision) {
+  using enum Decision::Result;
+  if (is_start_up(request) && decision.result != kError) {
+    return fmt::format("{} (the agent's own question at start-up)",
+                       decision.allowed ? "on" : "off");
+  }
+  if (decision.result == kAllowed) return "allowed";
+  if (decision.allowed) {
+    return fmt::format("allowed only by {}; the policy's result is {}", policy::kAllowFailures,
+                       name_of(decision.result));
+  }
+  if (decision.result == kDenied) return "denied";
+  return "denied with an internal error: " +
+         (decision.result == kError ? decision.error : "the policy leaves this request undefined");
+}
+
+}  // namespace
+
+void Replay::Arguments::declare(Command command) {
+  source.declare(command);
+  command.required("LOG", log, "Requests in order: the agent's policy.jsonl or policy.txt");
+  command.optional("--rego", rego, "v0|v1", "Take only this Rego; today's agent takes only v1");
+  command.flag("--trace", trace, "Also show what the policy prints");
+  command.flag("--json", json, "Print one JSON object for each request");
+}
+
+Replay::Replay(const Arguments& arguments)
+    : arguments_(arguments), source_(load(arguments)), policy_(compile(source_, arguments.rego)) {
+  const std::string log = read_file(arguments.log);
+  requests_ = within(display_name(arguments.log), [&] { return policy::read_request_log(log); });
+  if (policy_.package() != "data.agent_policy") {
+    print_warning(source_, "the agent looks only in the package agent_policy");
+  }
+}
+
+std::string Replay::place_of(const Request& request) const {
+  return fmt::format("{}: line {}", display_name(arguments_.log), request.line);
+}
+
+bool Replay::decide_all(const std::function<void(std::string_view)>& print) {
+  const std::string_view dialect = name_of(policy_.dialect());
+  policy::Agent agent = within(source_.place, [&] { return policy::Agent(policy_); });
+  if (agent.allows_failures()) {
+    print_warning(source_, "AllowRequestsFailingPolicy is on, so the agent ignores every denial");
+  }
+  if (!arguments_.json) {
+    print(fmt::format(
+        "{}: Rego {}{}", printable(source_.place), dialect,
+        dialect == "v0" && !arguments_.rego ? ", which today's agent would not load" : ""));
+  }
+
+  Json::Array prints;
+  size_t printed = 0;
+  rego::Trace trace;
+  if (arguments_.trace) {
+    trace.on_print = [&](uint32_t line, std::string_view text) {
+      printed += sizeof(Json) + text.size();
+      if (printed > rego::kMaxValueBytes) rego::exceed_limit("the size of this trace");
+      prints.emplace_back(fmt::format("agent_policy:{}: {}", line, text));
+    };
+  }
+
+  // Every real log begins with the start-up question, whose safe answer is no.
+  const bool has_real_requests = !std::all_of(requests_.begin(), requests_.end(), is_start_up);
+  bool all_allowed = true;
+  for (const Request& request : requests_) {
+    prints.clear();
+    printed = 0;
+    const Decision decision =
+        within(place_of(request), [&] { return agent.decide(request, trace); });
+    if (!decision.allowed && !(has_real_requests && is_start_up(request))) all_allowed = false;
+
+    if (arguments_.json) {
+      Json::Object result = {{"kind", request.kind},
+                             {"allowed", decision.allowed},
+                             {"result", name_of(decision.result)},
+                             {"line", request.line},
+                             {"rego", dialect}};
+      if (!decision.error.empty()) result.emplace_back("error", decision.error);
+      if (arguments_.trace) result.emplace_back("prints", std::move(prints));
+      print(Json(std::move(result)).dump());
+    } else {
+      print(
+          fmt::format("line {}: {}: {}", request.line, request.kind, describe(request, decision)));
+      for (const Json& text : prints) print("    " + printable_print(text.string()));
+    }
+  }
+  return all_allowed;
+}
+
+}  // namespace verbatim::cli

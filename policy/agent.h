@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "policy/rego/evaluator.h"
+#include "policy/request.h"
+
+namespace verbatim::policy {
+
+struct Decision {
+  // What the policy said.
+  enum class Result {
+    kAllowed,
+    kDenied,
+    kUndefined,  // It has no answer for this kind of request.
+    kError,
+  };
+
+  Result result = Result::kError;
+  // Whether the agent goes on with the request. AllowRequestsFailingPolicy makes it do so for
+  // kDenied and kUndefined, though never for kError.
+  bool allowed = false;
+  std::string error;
+};
+
+// "allowed", "denied", "undefined" or "error".
+std::string_view name_of(Decision::Result result);
+
+// The part of kata-agent that consults the policy, with the state that it carries from one request
+// to the next.
+class Agent {
+ public:
+  // As after start-up with this policy and `pstate`, which is an object.
+  explicit Agent(rego::Policy policy, const rego::Value& pstate = rego::Value::object({}));
+
+  // Throws CannotDecide; the state is then no longer known, and the Agent of no further use.
+  Decision decide(const Request& request, const rego::Trace& trace = {});
+
+  bool allows_failures() const { return allows_failures_; }
+  const rego::Value& pstate() const { return data_["pstate"]; }
+
+ private:
+  void start(const rego::Value& pstate);
+  Decision consult(std::string_view kind, const rego::Value& input, const rego::Trace& trace);
+  bool apply(const rego::Value& response);
+  void replace_policy(std::string_view text);
+
+  rego::Dialect dialect_;
+  std::optional<rego::Evaluator> evaluator_;  // Empty after a policy that could not be used.
+  std::string compile_error_;                 // Which every request then repeats.
+  rego::Value data_;
+  bool allows_failures_ = false;
+};
+
+}  // namespace verbatim::policy

@@ -1,0 +1,77 @@
+#include "policy/rego/builtins/builtins.h"
+
+namespace verbatim::rego {
+namespace {
+
+using Type = Value::Type;
+
+template <Type kType>
+Value has_type(const Arguments& arguments, BuiltinContext&) {
+  return Value::boolean(arguments[0].is(kType));
+}
+
+Value type_name(const Arguments& arguments, BuiltinContext&) {
+  const std::string_view phrase = describe(arguments[0].type());
+  return Value::string(phrase.substr(phrase.find(' ') + 1));  // Without its article.
+}
+
+constexpr Builtin kGeneral[] = {
+    {"is_array", "*", has_type<Type::kArray>, true},
+    {"is_boolean", "*", has_type<Type::kBoolean>, true},
+    {"is_null", "*", has_type<Type::kNull>, true},
+    {"is_number", "*", has_type<Type::kNumber>, true},
+    {"is_object", "*", has_type<Type::kObject>, true},
+    {"is_set", "*", has_type<Type::kSet>, true},
+    {"is_string", "*", has_type<Type::kString>, true},
+    {"type_name", "*", type_name, true},
+    // With tracing off, as in the agent, this is its argument.
+    {"trace", "s", [](const Arguments& arguments, BuiltinContext&) { return arguments[0]; }},
+
+    {"__builtin_sets.intersection", "tt", nullptr},
+    {"__builtin_sets.union", "tt", nullptr},
+    {"json.filter", "ol", nullptr},
+    {"json.marshal_with_options", "*o", nullptr},
+    {"json.remove", "ol", nullptr},
+    {"numbers.range_step", "nnn", nullptr},
+    {"rand.intn", "sn", nullptr},
+    {"regex.replace", "sss", nullptr},
+    {"regex.template_match", "ssss", nullptr},
+    {"units.parse", "*", nullptr},
+    {"units.parse_bytes", "*", nullptr},
+};
+
+}  // namespace
+
+bool Builtin::accepts(size_t position, const Value& argument) const {
+  switch (parameters[position]) {
+    case 's':
+      return argument.is(Type::kString);
+    case 'n':
+      return argument.is(Type::kNumber);
+    case 'a':
+      return argument.is(Type::kArray);
+    case 't':
+      return argument.is(Type::kSet);
+    case 'o':
+      return argument.is(Type::kObject);
+    case 'l':
+      return argument.is(Type::kArray) || argument.is(Type::kSet);
+    case 'c':
+      return argument.is_collection();
+    default:
+      return argument.is_defined();
+  }
+}
+
+const Builtin* find_builtin(std::string_view name) {
+  for (const std::span<const Builtin> table :
+       {string_builtins(), collection_builtins(), pattern_builtins(), number_builtins(),
+        encoding_builtins(), format_builtins(), std::span<const Builtin>(kGeneral)}) {
+    for (const Builtin& builtin : table) {
+      if (builtin.name == name) return &builtin;
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace verbatim::rego

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+#include "policy/regex/regex.h"
+#include "policy/rego/limits.h"
+#include "policy/rego/value.h"
+
+namespace verbatim::rego {
+
+// A call's arguments, which have the types that the builtin declares.
+struct Arguments {
+  std::array<const Value*, 4> values = {};
+
+  const Value& operator[](size_t i) const { return *values[i]; }
+  std::string_view text(size_t i) const { return values[i]->as_string(); }
+  Number number(size_t i) const { return values[i]->as_number(); }
+};
+
+// What builtins share with the evaluator that calls them.
+class BuiltinContext {
+ public:
+  static Budget full_budget() { return {kMaxEvaluationSteps, "the work of this evaluation"}; }
+
+  // Accounts for a walk over `value`.
+  void spend_on(const Value& value) { budget.spend(value.weight() / sizeof(Value)); }
+
+  // Null for a pattern that Rust refuses. Valid until the next call.
+  const regex::Regex* regex(const Value& pattern);
+
+  Budget budget = full_budget();
+
+ private:
+  struct Cached {
+    Value pattern;  // Owns the text of the map's key.
+    std::unique_ptr<regex::Regex> regex;
+  };
+  std::unordered_map<std::string_view, Cached> regexes_;
+};
+
+struct Builtin {
+  using Function = Value (*)(const Arguments&, BuiltinContext&);
+
+  std::string_view name;
+  // A letter for each: s string, n number, a array, t set, o object, l array or set,
+  // c any collection, * anything.
+  std::string_view parameters;
+  // Returns undefined where regorus has an error. Null if the agent has it and Verbatim does not.
+  Function run;
+  bool is_quick = false;   // Its work does not grow with its arguments.
+  bool may_abort = false;  // Some arguments make regorus panic or run out of memory.
+
+  bool accepts(size_t position, const Value& argument) const;
+};
+
+// A builtin of regorus as the agent builds it, or nullptr.
+const Builtin* find_builtin(std::string_view name);
+
+// One table for each file of this folder.
+std::span<const Builtin> collection_builtins();
+std::span<const Builtin> encoding_builtins();
+std::span<const Builtin> format_builtins();
+std::span<const Builtin> number_builtins();
+std::span<const Builtin> pattern_builtins();
+std::span<const Builtin> string_builtins();
+
+}  // namespace verbatim::rego

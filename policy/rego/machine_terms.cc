@@ -1,0 +1,201 @@
+#include <algorithm>
+#include <array>
+
+#include "policy/rego/machine.h"
+#include "policy/rego/value_json.h"
+
+namespace verbatim::rego {
+namespace {
+
+using code::Expression;
+using code::Pattern;
+using Kind = Expression::Kind;
+using Type = Value::Type;
+
+const Value kTrue = Value::boolean(true);
+const Value kFalse = Value::boolean(false);
+
+const Value& truth(bool value) { return value ? kTrue : kFalse; }
+
+}  // namespace
+
+const Value& Machine::keep(const Expression& expression, Value value) {
+  return results_[expression.result] = std::move(value);
+}
+
+const Value& Machine::compute(const Expression& expression) {
+  const Descent descent(*this);
+  const std::vector<Expression>& parts = expression.parts;
+  switch (expression.kind) {
+    case Kind::kInput:
+      return *input_;
+    case Kind::kRule:
+      return rule_value(expression);
+    case Kind::kData:
+      return data_value(expression);
+    case Kind::kField:
+      return evaluate(parts[0])[expression.constant.as_string()];
+    case Kind::kIndex: {
+      const Value& key = evaluate(parts[1]);
+      return evaluate(parts[0])[key];
+    }
+    case Kind::kDataIndex:
+      return index_data(expression);
+    case Kind::kArray:
+    case Kind::kSet:
+    case Kind::kObject:
+      return keep(expression, collect(expression));
+    case Kind::kArrayComprehension:
+    case Kind::kSetComprehension:
+    case Kind::kObjectComprehension:
+      return keep(expression, comprehend(expression));
+    case Kind::kBinary:
+    case Kind::kIdentical:
+      return combine(expression);
+    case Kind::kMembership:
+      return truth(is_member(expression));
+    case Kind::kBuiltin:
+      return keep(expression, call_builtin(expression));
+    case Kind::kCall:
+      return keep(expression, call(expression));
+    case Kind::kPrint:
+      print(expression);
+      return kTrue;
+    case Kind::kError:
+      for (const Expression& part : parts) evaluate(part);
+      throw EvaluationError(std::string(expression.constant.as_string()));
+    default:
+      unsupported(expression.where, expression.constant.as_string());
+  }
+}
+
+// Below `data`, a key can name a rule, and a number also finds the key that spells it.
+const Value& Machine::index_data(const Expression& expression) {
+  const Value& key = evaluate(expression.parts[1]);
+  if (expression.constant.is_defined() && key.is_defined()) {
+    std::string name(expression.constant.values()[0].as_string());
+    name += key.is(Type::kString) ? std::string(key.as_string()) : to_json(key);
+    name += expression.constant.values()[1].as_string();
+    const auto group = program_.group_named.find(name);
+    if (group != program_.group_named.end()) run_group(group->second);
+  }
+  const Value& base = evaluate(expression.parts[0]);
+  const Value& found = base[key];
+  return found.is_defined() || !key.is(Type::kNumber) ? found : base[to_json(key)];
+}
+
+Value Machine::collect(const Expression& expression) {
+  std::vector<Value> items;
+  items.reserve(expression.parts.size());
+  for (const Expression& part : expression.parts) {
+    if (!items.emplace_back(evaluate(part)).is_defined()) return {};
+  }
+  builtins_.budget.spend(items.size());
+  if (expression.kind == Kind::kArray) return Value::array(std::move(items));
+  if (expression.kind == Kind::kSet) return Value::set(std::move(items));
+  std::vector<Value::Member> members;
+  members.reserve(items.size() / 2);
+  for (size_t i = 0; i < items.size(); i += 2) {
+    members.emplace_back(std::move(items[i]), std::move(items[i + 1]));
+  }
+  return Value::object(std::move(members));
+}
+
+Value Machine::comprehend(const Expression& expression) {
+  Sink sink{Sink::Kind::kComprehension, expression.body[0]};
+  solve_nested(sink);
+  if (expression.kind == Kind::kArrayComprehension) return Value::array(std::move(sink.values));
+  if (expression.kind == Kind::kSetComprehension) return Value::set(std::move(sink.values));
+  return Value::object({sink.members.begin(), sink.members.end()});
+}
+
+const Value& Machine::combine(const Expression& expression) {
+  const Value& left = evaluate(expression.parts[0]);
+  const Value& right = evaluate(expression.parts[1]);
+  if (expression.kind == Kind::kIdentical) return truth(left == right);
+  if (!left.is_defined() || !right.is_defined()) return kUndefined;
+  builtins_.spend_on(left);
+  if (expression.op == Operator::kEqual) return truth(left == right);
+  builtins_.spend_on(right);
+  return keep(expression, apply(expression.op, left, right));
+}
+
+// Never undefined, so `not input.missing in [1]` holds. With a key, undefined equals undefined.
+bool Machine::is_member(const Expression& expression) {
+  const std::vector<Expression>& parts = expression.parts;
+  const Value& value = evaluate(parts[parts.size() - 2]);
+  const Value& collection = evaluate(parts.back());
+  if (parts.size() == 3) {
+    return collection.is_collection() && !collection.is(Type::kSet) &&
+           collection[evaluate(parts[0])] == value;
+  }
+  if (collection.is(Type::kSet)) return collection[value].is_defined();
+  builtins_.spend_on(collection);
+  const std::span<const Value> items = collection.values();
+  return std::find(items.begin(), items.end(), value) != items.end();
+}
+
+// The agent turns off strict errors, so whatever is wrong with the arguments gives undefined.
+Value Machine::call_builtin(const Expression& expression) {
+  const Builtin& builtin = *expression.builtin;
+  Arguments arguments;
+  bool acceptable = expression.parts.size() == builtin.parameters.size();
+  for (size_t i = 0; i < expression.parts.size(); ++i) {
+    const Value& argument = evaluate(expression.parts[i]);
+    acceptable = acceptable && builtin.accepts(i, argument);
+    if (acceptable) arguments.values[i] = &argument;
+  }
+  if (!acceptable) return {};
+  if (builtin.run == nullptr) {
+    unsupported(expression.where, "the builtin " + std::string(builtin.name));
+  }
+  if (!builtin.is_quick) {
+    for (size_t i = 0; i < expression.parts.size(); ++i) builtins_.spend_on(arguments[i]);
+  }
+  Value result = builtin.run(arguments, builtins_);
+  if (!builtin.is_quick) builtins_.spend_on(result);
+  return result;
+}
+
+// regorus evaluates the arguments twice, so a print inside one appears twice.
+void Machine::print(const Expression& expression) {
+  for (const Expression& part : expression.parts) {
+    if (!part.is_plain) evaluate(part);
+  }
+  if (!trace_->on_print) return;
+  std::string text;
+  for (const Expression& part : expression.parts) {
+    if (&part != expression.parts.data()) text += ' ';
+    text += to_print_text(evaluate(part));
+    builtins_.budget.spend(text.size() / 8);
+  }
+  trace_->on_print(expression.where.line, text);
+}
+
+// An object pattern ignores the keys that it does not name.
+bool Machine::match(const Pattern& pattern, const Value& value) {
+  if (!value.is_defined()) return false;
+  switch (pattern.kind) {
+    case Pattern::Kind::kBind:
+      variables_[pattern.variable] = &value;
+      return true;
+    case Pattern::Kind::kIgnore:
+      return true;
+    case Pattern::Kind::kEqual:
+      builtins_.spend_on(value);
+      return evaluate(pattern.terms[0]) == value;
+    default:
+      const bool by_key = pattern.kind == Pattern::Kind::kObject;
+      if (by_key ? !value.is(Type::kObject)
+                 : !value.is(Type::kArray) || value.values().size() != pattern.parts.size()) {
+        return false;
+      }
+      for (size_t i = 0; i < pattern.parts.size(); ++i) {
+        const Value& part = by_key ? value[evaluate(pattern.terms[i])] : value.values()[i];
+        if (!match(pattern.parts[i], part)) return false;
+      }
+      return true;
+  }
+}
+
+}  // namespace verbatim::rego
