@@ -21,6 +21,7 @@ add_subdirectory(agent-shim)
 add_subdirectory(policy)
 add_subdirectory(manifest)
 add_subdirectory(initdata)
+add_subdirectory(verifier)
 add_subdirectory(cli)
 
 if(VERBATIM_TESTS)

@@ -9,5 +9,6 @@ void add_digest(Command program);
 void add_eval(Command program);
 void add_initdata(Command program);
 void add_run(Command program);
+void add_verify(Command program);
 
 }  // namespace verbatim::cli

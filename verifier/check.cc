@@ -1,0 +1,99 @@
+#include "verifier/check.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/error.h"
+#include "base/escape.h"
+#include "base/utf8.h"
+
+namespace verbatim::verifier {
+namespace {
+
+bool proves_authenticity(Check check) {
+  return check == Check::kSignature || check == Check::kChain;
+}
+
+Check skippable_check_named(std::string_view name) {
+  std::string choices;
+  for (const Check check : kAllChecks) {
+    if (!proves_authenticity(check)) {
+      if (name == name_of(check)) return check;
+      choices += fmt::format("{}{}", choices.empty() ? "" : ", ", name_of(check));
+    } else if (name == name_of(check)) {
+      throw BadInput("check_required",
+                     quote(name) + " cannot be skipped: without it, anyone can write the evidence");
+    }
+  }
+  throw BadInput("check_unknown",
+                 fmt::format("{} is not a check; choose from {}", quote_start(name), choices));
+}
+
+Finding skipped(const Finding& finding) {
+  return {Result::kSkipped, "skipped",
+          finding.result == Result::kFail ? "would have failed: " + finding.message
+                                          : "left out on request"};
+}
+
+}  // namespace
+
+std::string_view name_of(Check check) {
+  constexpr std::array<std::string_view, kAllChecks.size()> kNames = {
+      "signature", "chain",       "revocation", "tcb",     "debug",
+      "vmpl",      "measurement", "nonce",      "initdata"};
+  return kNames[static_cast<size_t>(check)];
+}
+
+std::string_view name_of(Result result) {
+  constexpr std::array kNames = {"pass", "skipped", "undecided", "fail"};
+  return kNames[static_cast<size_t>(result)];
+}
+
+std::string_view name_of(Verdict verdict) {
+  constexpr std::array kNames = {"accepted", "rejected", "undecided"};
+  return kNames[static_cast<size_t>(verdict)];
+}
+
+Finding pass(std::string message) { return {Result::kPass, "ok", std::move(message)}; }
+
+Finding fail(std::string reason, std::string message) {
+  return {Result::kFail, std::move(reason), std::move(message)};
+}
+
+Finding undecided(std::string reason, std::string message) {
+  return {Result::kUndecided, std::move(reason), std::move(message)};
+}
+
+void Skips::add(std::string_view names) {
+  while (true) {
+    const size_t comma = names.find(',');
+    checks_.insert(skippable_check_named(utf8::trim(names.substr(0, comma))));
+    if (comma == names.npos) return;
+    names.remove_prefix(comma + 1);
+  }
+}
+
+void Checklist::conclude(const Skips& skips) {
+  const bool authentic = (*this)[Check::kSignature].result == Result::kPass &&
+                         (*this)[Check::kChain].result == Result::kPass;
+  for (const Check check : kAllChecks) {
+    if (proves_authenticity(check)) continue;
+    Finding& finding = (*this)[check];
+    // A failure stands: forged or not, evidence that says the wrong thing is never acceptable.
+    if (!authentic && finding.result == Result::kPass) {
+      finding = undecided("not_authenticated", "needs `signature` and `chain` to pass");
+    }
+    if (skips.contains(check)) finding = skipped(finding);
+  }
+}
+
+Verdict Checklist::verdict() const {
+  Result worst = Result::kPass;
+  for (const Finding& finding : findings_) worst = std::max(worst, finding.result);
+  if (worst == Result::kPass || worst == Result::kSkipped) return Verdict::kAccepted;
+  return worst == Result::kUndecided ? Verdict::kUndecided : Verdict::kRejected;
+}
+
+}  // namespace verbatim::verifier

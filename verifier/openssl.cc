@@ -1,0 +1,16 @@
+#include "verifier/openssl.h"
+
+#include <openssl/crypto.h>
+
+#include <stdexcept>
+#include <string>
+
+namespace verbatim::verifier::openssl {
+
+void start() { require(OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG, nullptr) == 1, "start"); }
+
+void require(bool succeeded, std::string_view action) {
+  if (!succeeded) throw std::runtime_error("OpenSSL could not " + std::string(action));
+}
+
+}  // namespace verbatim::verifier::openssl

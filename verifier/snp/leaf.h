@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "verifier/check.h"
+#include "verifier/snp/product.h"
+#include "verifier/snp/report.h"
+#include "verifier/x509.h"
+
+namespace verbatim::verifier::snp {
+
+// The certificate of a key that signs reports. Its claims count only once its chain is checked.
+struct Leaf {
+  Certificate certificate;
+  SigningKey kind;
+
+  // Nothing, unless the certificate is named as a VCEK or VLEK.
+  static std::optional<Leaf> from(const Certificate& certificate);
+
+  // By the name of its issuer.
+  std::optional<Product> product() const;
+  std::optional<std::string> product_name() const;
+  std::optional<std::string> csp_id() const;
+
+  // Why this is not the certificate for the key, product, chip and TCB that `report` claims.
+  std::optional<Finding> mismatch_with(const Report& report) const;
+};
+
+// The common name of the intermediate that issues such leaves: the ASK or the ASVK.
+std::string intermediate_name(SigningKey kind, Product product);
+
+// The product of an ASK or ASVK with this common name.
+std::optional<Product> product_of_intermediate(std::string_view common_name);
+
+}  // namespace verbatim::verifier::snp

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "verifier/snp/report.h"
+#include "verifier/verify.h"
+
+namespace verbatim::verifier::snp {
+
+// Runs every check and skips none. For verifier::verify(), which draws the conclusion.
+Verification run_checks(const Report& report, const Context& context);
+
+}  // namespace verbatim::verifier::snp
