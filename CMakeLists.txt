@@ -23,6 +23,7 @@ add_subdirectory(manifest)
 add_subdirectory(initdata)
 add_subdirectory(verifier)
 add_subdirectory(cli)
+add_subdirectory(examples)
 
 if(VERBATIM_TESTS)
   enable_testing()

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <atomic>
 #include <mutex>
 #include <optional>
 #include <span>
@@ -25,10 +24,6 @@ namespace {
 // Rust has neither limit. They bound the memory that a hostile pattern can claim.
 constexpr size_t kMaxPatternSize = size_t{256} << 10;
 constexpr size_t kMaxGroupsReturned = size_t{1} << 21;
-
-// Compiling for RE2 costs about as much as simulating this much text, and many patterns never see
-// that much.
-constexpr size_t kTextWorthCompiling = 4096;
 
 // An engine that is built from the tree when first needed.
 template <typename Engine>
@@ -83,10 +78,8 @@ class CompiledRegex final : public Regex {
         may_match_inside_character_(may_match_inside_character(tree_.root)) {}
 
   bool is_match(std::string_view text) const override {
-    if (is_worth_compiling(text)) {
-      const AsciiMatcher& ascii = ascii_.get(tree_.root);
-      if (ascii.can_judge(text)) return ascii.is_match(text);
-    }
+    const AsciiMatcher& ascii = ascii_.get(tree_.root);
+    if (ascii.can_judge(text)) return ascii.is_match(text);
     return for_pattern(pattern_, [&] { return search_in(text).is_match(); });
   }
 
@@ -97,11 +90,6 @@ class CompiledRegex final : public Regex {
   }
 
  private:
-  bool is_worth_compiling(std::string_view text) const {
-    if (text_seen_.load(std::memory_order_relaxed) >= kTextWorthCompiling) return true;
-    return (text_seen_ += text.size() + 1) >= kTextWorthCompiling;
-  }
-
   Search search_in(std::string_view text) const {
     if (may_match_inside_character_ && !utf8::is_ascii(text)) {
       throw CannotDecide("regex_inside_character",
@@ -154,7 +142,6 @@ class CompiledRegex final : public Regex {
   std::string pattern_;
   Tree tree_;
   bool may_match_inside_character_;
-  mutable std::atomic<size_t> text_seen_ = 0;
   Lazy<AsciiMatcher> ascii_;
   Lazy<Automaton> automaton_;
   Lazy<Shortcuts> shortcuts_;

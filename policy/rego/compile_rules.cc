@@ -250,7 +250,12 @@ Step Compiler::test(const Statement& statement) {
   const Term& term = statement.term;
   const Term* output = names_.output_argument(term);
   Step step{.is_negated = statement.kind == Statement::Kind::kNot, .where = statement.where};
-  if (term.is_assignment()) {
+  if (term.is_assignment() && plan_.matches.at(&term).empty()) {
+    // Nothing is bound, so this is `==`, which `_ = _` passes.
+    step.terms.push_back(term.parts[0].is_wildcard()
+                             ? Expression{.constant = Value::boolean(true)}
+                             : make(Expression::Kind::kBinary, term, term.parts));
+  } else if (term.is_assignment()) {
     step.kind = Step::Kind::kMatch;
     for (const MatchPlan& match : plan_.matches.at(&term)) {
       if (step.is_negated && !match.pattern.variables().empty()) {
@@ -258,7 +263,6 @@ Step Compiler::test(const Statement& statement) {
       }
       step.terms.push_back(expression(*match.value));
       step.patterns.push_back(pattern(match.pattern));
-      for (Expression& compared : step.patterns.back().terms) compared.is_reported = true;
     }
   } else if (output == nullptr) {
     step.terms.push_back(expression(term));

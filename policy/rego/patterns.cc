@@ -194,16 +194,14 @@ PatternPlan plan_pattern(const Term& term, const IsUnbound& is_unbound) {
 std::vector<MatchPlan> plan_unification(const Term& left, const Term& right,
                                         const IsUnbound& is_unbound) {
   std::vector<MatchPlan> matches;
-  if (left.is_wildcard() && right.is_wildcard()) return matches;
   PatternPlan left_pattern = plan_pattern(left, is_unbound);
   PatternPlan right_pattern = plan_pattern(right, is_unbound);
+  if (left.is_wildcard() && right.is_wildcard()) return matches;
+  if (!left_pattern.is_open() && !right_pattern.is_open()) return matches;
   if (left.is_wildcard() || (left_pattern.is_open() && !right_pattern.is_open())) {
     matches.push_back({&right, std::move(left_pattern)});
   } else if (right.is_wildcard() || (right_pattern.is_open() && !left_pattern.is_open())) {
     matches.push_back({&left, std::move(right_pattern)});
-  } else if (!left_pattern.is_open()) {
-    matches.push_back({&left, {PatternPlan::Kind::kEqual, &right}});
-    return matches;
   } else {
     Names bound;
     split(left, right, is_unbound, bound, matches);

@@ -37,8 +37,8 @@ PatternPlan plan_pattern(const ast::Term& term, const IsUnbound& is_unbound,
                          std::set<std::string_view>& bound);
 PatternPlan plan_pattern(const ast::Term& term, const IsUnbound& is_unbound);
 
-// The matches that `left = right` takes, in order. These functions throw PolicyError for
-// literals whose shapes cannot agree.
+// The matches that `left = right` takes, in order; none if there is nothing to bind. These
+// functions throw PolicyError for literals whose shapes cannot agree.
 std::vector<MatchPlan> plan_unification(const ast::Term& left, const ast::Term& right,
                                         const IsUnbound& is_unbound);
 void require_matchable(const PatternPlan& pattern, const ast::Term& value);

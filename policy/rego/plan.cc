@@ -135,10 +135,11 @@ class Planner {
       return;
     }
     if (term.is_assignment()) {
-      std::vector<MatchPlan>& matches = module_.plan.matches[&term];
-      matches = term.is(Kind::kAssign) ? plan_declaration(term.parts[0], term.parts[1])
-                                       : plan_unification(term.parts[0], term.parts[1], unbound());
+      std::vector<MatchPlan> matches =
+          term.is(Kind::kAssign) ? plan_declaration(term.parts[0], term.parts[1])
+                                 : plan_unification(term.parts[0], term.parts[1], unbound());
       for (const MatchPlan& match : matches) bind(match.pattern);
+      module_.plan.matches[&term] = std::move(matches);
     }
     for (const Term& part : term.parts) find_loops(part, loops);
 

@@ -1,5 +1,5 @@
-// Statements do not run from top to bottom. Those that define a variable are taken in the
-// alphabetical order of their variables, and every test that has become possible follows at once.
+// Statements do not simply run from top to bottom. Tests and assignments whose needs are met go
+// first, as written. The rest are taken in the alphabetical order of the variables they define.
 // The order decides which prints appear and which errors are reached, so it must be regorus's.
 
 #include "policy/rego/statement_order.h"

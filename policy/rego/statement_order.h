@@ -11,7 +11,7 @@ namespace verbatim::rego {
 
 using NameSet = std::set<std::string_view>;
 
-// A statement gives `defines` a value once all of `needs` have one. A mere test defines "".
+// A statement gives `defines` a value once all of `needs` have one. A test defines "".
 struct Dependency {
   std::string_view defines;
   NameSet needs;

@@ -187,7 +187,7 @@ TEST(RegexMatch, CountsBeyondRe2) {
   EXPECT_FALSE(regex->is_match(std::string(5001, 'x')));
 }
 
-// Which engine answers depends on how much text a pattern has seen, so it must not show.
+// Which engine answers depends on the text, so it must not show.
 TEST(RegexMatch, BothEnginesAgreeOnAllSmallInputs) {
   std::vector<std::string> texts = {""};
   for (size_t i = 0; texts[i].size() < 3; ++i) {

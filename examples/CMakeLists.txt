@@ -1,0 +1,3 @@
+add_executable(verbatim-show-probe show_probe.cc)
+target_link_libraries(verbatim-show-probe PRIVATE verbatim_environment verbatim_policy)
+set_target_properties(verbatim-show-probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
