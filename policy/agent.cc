@@ -60,8 +60,10 @@ bool Agent::apply(const Value& response) {
   if (!allowed) return false;
   const Value patched = patch.applied_to(data_);
   data_ = Value::object({});  // The agent has dropped its data by the time the rest can fail.
-  if (!patched.is(Type::kObject))
+  evaluator_->note_new_data();
+  if (!patched.is(Type::kObject)) {
     throw BadInput("patch_failed", "the state is no longer an object");
+  }
   data_ = through_json(patched);
   return true;
 }

@@ -146,6 +146,7 @@ struct Program {
   std::vector<std::vector<Value>> parents;
   // Whether the policy reads its own package through `data`, and so can tell which rules have run.
   bool observes_itself = false;
+  uint32_t keyed_default_line = 0;  // Of the first such as `default a["k"] := 1`, if any.
   Index variable_count = 0;
   Index result_count = 0;
 };

@@ -102,6 +102,9 @@ void Compiler::register_rule(const Rule& rule, Index index) {
 
   const bool is_default = rule.kind == Rule::Kind::kDefault;
   if (is_default) named_path = definition.path;
+  if (is_default && key != nullptr && program_.keyed_default_line == 0) {
+    program_.keyed_default_line = definition.where.line;
+  }
   std::string name = program_.package_name;
   Index root = code::kNone;
   for (size_t i = program_.package.size(); i < named_path.size(); ++i) {

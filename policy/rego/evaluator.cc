@@ -18,6 +18,8 @@ Value Evaluator::query(std::span<const std::string_view> path, const Value& inpu
   return machine_->query(path, input, data, trace);
 }
 
+void Evaluator::note_new_data() { machine_->note_new_data(); }
+
 Machine::Machine(Policy policy)
     : policy_(std::move(policy)),
       program_(policy_.program()),
@@ -71,6 +73,10 @@ Value Machine::query(std::span<const std::string_view> path, const Value& input,
                      const Trace& trace) {
   reset(input, data, trace);
   try {
+    if (filings_ > 1 && program_.keyed_default_line != 0) {
+      line_ = program_.keyed_default_line;
+      throw EvaluationError("after a change of state, a default with a key conflicts with itself");
+    }
     run_for(path);
   } catch (EvaluationError& error) {
     if (error.line == 0) error.line = line_;

@@ -54,6 +54,9 @@ class Evaluator {
   Value query(std::span<const std::string_view> path, const Value& input, const Value& data,
               const Trace& trace = {});
 
+  // Tells of data that the agent has replaced, after which regorus files every rule once more.
+  void note_new_data();
+
  private:
   std::unique_ptr<Machine> machine_;
 };

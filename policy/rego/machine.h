@@ -21,6 +21,7 @@ class Machine {
 
   Value query(std::span<const std::string_view> path, const Value& input, const Value& data,
               const Trace& trace);
+  void note_new_data() { ++filings_; }
 
  private:
   using Expression = code::Expression;
@@ -137,6 +138,8 @@ class Machine {
   std::vector<const Value*> variables_;
   std::vector<Value> results_;
   BuiltinContext builtins_;
+  // How often regorus has filed each rule. What it does not mark as done runs that many times.
+  size_t filings_ = 1;
 
   // All below belongs to the query under way.
   const Value* input_ = nullptr;

@@ -87,7 +87,9 @@ Value Machine::call(const Expression& expression) {
   arguments_.resize(first_argument);
 
   if (all_defined && !outcome.value.is_defined() && !outcome.error) {
-    for (const Index index : function.defaults) {
+    for (size_t i = 0; i < filings_ * function.defaults.size(); ++i) {
+      const Index index = function.defaults[i % function.defaults.size()];
+      builtins_.budget.spend(1);
       const Activation activation(*this, index);
       dropping_errors(outcome, [&] {
         const Value& value = evaluate(*program_.definitions[index].bodies[0].value);

@@ -71,7 +71,14 @@ bool Machine::is_inside_rule() const {
 void Machine::run_group(Index group) {
   if (group_has_run_[group] != 0) return;
   const uint32_t line = line_;
-  for (const Index index : program_.groups[group].definitions) run_rule(index);
+  const std::vector<Index>& definitions = program_.groups[group].definitions;
+  const bool has_function = std::any_of(definitions.begin(), definitions.end(), [&](Index index) {
+    return program_.definitions[index].kind == RuleKind::kFunction;
+  });
+  for (size_t round = has_function ? filings_ : 1; round > 0; --round) {
+    builtins_.budget.spend(definitions.size());
+    for (const Index index : definitions) run_rule(index);
+  }
   for (const Index index : program_.groups[group].defaults) run_default(index);
   group_has_run_[group] = 1;
   line_ = line;

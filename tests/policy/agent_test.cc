@@ -77,6 +77,30 @@ TEST(Agent, OnlyAnAllowedResultChangesTheState) {
   EXPECT_EQ(ask(agent, "Seen"), "allowed");
 }
 
+constexpr const char* kEmptyPatch = "Patch := {\"allowed\": true, \"ops\": []}\n";
+
+TEST(Agent, ADefaultWithAKeyFailsEveryRequestAfterAPatch) {
+  Agent agent = agent_for(std::string(kEmptyPatch) + "Yes := true\ndefault unused[\"k\"] := 1");
+  EXPECT_EQ(ask(agent, "Yes"), "allowed");
+  EXPECT_EQ(ask(agent, "Patch"), "allowed");
+  EXPECT_EQ(ask(agent, "Yes"), "error");
+  EXPECT_EQ(ask(agent, "Patch"), "error");
+}
+
+TEST(Agent, EachPatchRepeatsWhatRegorusDoesNotMarkAsDone) {
+  for (const char* rules :
+       {"f() := 1 if print(1)\nR if f", "default f(_) := print(1)\nR if f(1)"}) {
+    Agent agent = agent_for(kEmptyPatch + std::string(rules));
+    for (int expected = 1; expected <= 3; ++expected) {
+      int prints = 0;
+      const rego::Trace trace{[&](uint32_t, std::string_view) { ++prints; }};
+      EXPECT_TRUE(agent.decide({"R", Value::object({})}, trace).allowed);
+      EXPECT_EQ(prints, expected) << rules;
+      EXPECT_EQ(ask(agent, "Patch"), "allowed");
+    }
+  }
+}
+
 TEST(Agent, SetPolicyReplacesRulesAndState) {
   Agent agent = agent_for(
       R"(SetPolicyRequest := {"allowed": true, "ops": [{"op": "add", "path": "/pstate/k", "value": 1}]}
