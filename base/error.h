@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <exception>
+#include <new>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -38,6 +39,9 @@ class CannotDecide : public Error {
   using Error::Error;
 };
 
+// What a failed allocation means to a user.
+CannotDecide out_of_memory(std::string_view place);
+
 // Runs `action`, and names `place` in any Error that leaves it.
 template <typename Action>
 decltype(auto) within(std::string_view place, Action&& action) {
@@ -46,6 +50,8 @@ decltype(auto) within(std::string_view place, Action&& action) {
   } catch (Error& error) {
     error.add_place(place);
     throw;
+  } catch (const std::bad_alloc&) {
+    throw out_of_memory(place);
   }
 }
 

@@ -8,6 +8,7 @@ add_executable(verbatim
   replay.cc
   run.cc
   main.cc
+  memory_limit.cc
   source_argument.cc
   source_report.cc
   verify.cc

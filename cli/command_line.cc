@@ -96,6 +96,9 @@ int Command::main(int argc, char** argv, const std::string& name, const std::str
   } catch (const CannotDecide& error) {
     print_message(std::string("cannot decide: ") + error.what());
     result = Exit::kCannotDecide;
+  } catch (const std::bad_alloc&) {
+    print_message(out_of_memory("cannot decide").what());
+    result = Exit::kCannotDecide;
   } catch (const std::exception& error) {
     print_message("cannot decide: internal error: " + printable(error.what()));
     result = Exit::kCannotDecide;

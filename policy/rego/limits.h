@@ -23,7 +23,7 @@ inline constexpr uint32_t kMaxValueDepth = 256;
 inline constexpr uint64_t kMaxValueBytes = uint64_t{256} << 20;
 inline constexpr uint64_t kMaxCompileSteps = 50'000'000;
 inline constexpr uint64_t kMaxEvaluationSteps = 500'000'000;
-// Keeping a value costs this many steps, so the steps bound memory too.
+// Keeping a value costs this many steps.
 inline constexpr uint64_t kStepsPerKeptValue = 64;
 
 [[noreturn]] inline void exceed_limit(std::string_view what) {

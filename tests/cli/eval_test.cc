@@ -163,6 +163,11 @@ TEST(Eval, RefusesWithTheFileThePlaceAndTheCause) {
          "standard input: line 2, column 8: not JSON");
   expect(replay("eval", "A if rand.intn(\"\", 2)", request("A")), 3,
          "standard input: line 1: policy line 2: the builtin rand.intn is not supported");
+  expect(replay("eval",
+                R"(s := sprintf("%1000000d", [1])
+                   A := [concat("", [s, s]) | some i in numbers.range(1, 9000)])",
+                request("A")),
+         3, "standard input: line 1: this needs more memory than Verbatim may use");
   expect(run_verbatim({"eval", "-", "-"}), 2, "cannot both be standard input");
   expect(run_verbatim({"eval", "-", "/dev/null"},
                       "version = \"0.1.0\"\nalgorithm = \"sha256\"\n[data]\n"),

@@ -1,0 +1,47 @@
+// Bounds the memory of the whole program. A few lines of hostile input can ask for gigabytes in
+// many ways, as values, syntax trees or compiled patterns, and all of them pass through here.
+// Unlike setrlimit, this works under sanitizers, fails no allocation inside OpenSSL, and is not
+// inherited by the process that `run` becomes.
+
+#include <malloc.h>
+
+#include <atomic>
+#include <cstdlib>
+#include <new>
+
+namespace {
+
+constexpr size_t kMaxBytes = size_t{512} << 20;
+constexpr size_t kHeaderBytes = 8;  // What malloc adds to each block.
+
+std::atomic<size_t> in_use = 0;
+
+void* allocate(size_t size) noexcept {
+  if (size > kMaxBytes || in_use + size > kMaxBytes) return nullptr;
+  void* block = std::malloc(size == 0 ? 1 : size);
+  if (block != nullptr) in_use += malloc_usable_size(block) + kHeaderBytes;
+  return block;
+}
+
+void release(void* block) noexcept {
+  if (block != nullptr) in_use -= malloc_usable_size(block) + kHeaderBytes;
+  std::free(block);
+}
+
+}  // namespace
+
+void* operator new(size_t size) {
+  void* block = allocate(size);
+  if (block == nullptr) throw std::bad_alloc();
+  return block;
+}
+
+void* operator new[](size_t size) { return operator new(size); }
+void* operator new(size_t size, const std::nothrow_t&) noexcept { return allocate(size); }
+void* operator new[](size_t size, const std::nothrow_t&) noexcept { return allocate(size); }
+void operator delete(void* block) noexcept { release(block); }
+void operator delete[](void* block) noexcept { release(block); }
+void operator delete(void* block, size_t) noexcept { release(block); }
+void operator delete[](void* block, size_t) noexcept { release(block); }
+void operator delete(void* block, const std::nothrow_t&) noexcept { release(block); }
+void operator delete[](void* block, const std::nothrow_t&) noexcept { release(block); }
