@@ -16,6 +16,9 @@ using rego::Value;
 using Type = Value::Type;
 using Path = std::span<const std::string>;
 
+// Each change copies the collections on its path, and sorts the keys again.
+constexpr uint64_t kStepsPerMember = 32;
+
 enum class Change { kAdd, kReplace, kRemove };
 
 // RFC 6901.
@@ -64,17 +67,19 @@ const Value& find(const Value& document, Path path) {
   return *found;
 }
 
-Value changed(const Value& document, Path path, Change change, const Value& value) {
+Value changed(const Value& document, Path path, Change change, const Value& value,
+              rego::Budget& budget) {
   if (path.empty()) {
     if (change == Change::kRemove) refuse_key("");
     return value;
   }
+  budget.spend(kStepsPerMember * (1 + document.values().size()));
   const std::string& key = path[0];
   const bool adds_here = path.size() == 1 && change == Change::kAdd;
   const bool removes_here = path.size() == 1 && change == Change::kRemove;
   const Value* old = adds_here ? nullptr : &find(document, path.first(1));
   const Value part =
-      adds_here || removes_here ? value : changed(*old, path.subspan(1), change, value);
+      adds_here || removes_here ? value : changed(*old, path.subspan(1), change, value, budget);
 
   if (document.is(Type::kObject)) {
     std::vector<Value::Member> members = document.members();
@@ -113,18 +118,18 @@ StatePatch::StatePatch(const Value& operations) {
   }
 }
 
-Value StatePatch::apply(const Operation& operation, const Value& document) {
+Value StatePatch::apply(const Operation& operation, const Value& document, rego::Budget& budget) {
   const auto& [name, path, from, value] = operation;
-  if (name == "add") return changed(document, path, Change::kAdd, value);
-  if (name == "replace") return changed(document, path, Change::kReplace, value);
-  if (name == "remove") return changed(document, path, Change::kRemove, {});
-  if (name == "copy") return changed(document, path, Change::kAdd, find(document, from));
+  if (name == "add") return changed(document, path, Change::kAdd, value, budget);
+  if (name == "replace") return changed(document, path, Change::kReplace, value, budget);
+  if (name == "remove") return changed(document, path, Change::kRemove, {}, budget);
+  if (name == "copy") return changed(document, path, Change::kAdd, find(document, from), budget);
   if (name == "move") {
     if (from.size() < path.size() && std::equal(from.begin(), from.end(), path.begin())) {
       throw BadInput("patch_failed", "a value cannot move into itself");
     }
-    return changed(changed(document, from, Change::kRemove, {}), path, Change::kAdd,
-                   find(document, from));
+    return changed(changed(document, from, Change::kRemove, {}, budget), path, Change::kAdd,
+                   find(document, from), budget);
   }
   if (rego::to_json(find(document, path)) != rego::to_json(value)) {
     throw BadInput("patch_failed", "the state does not pass a \"test\" operation");
@@ -133,7 +138,8 @@ Value StatePatch::apply(const Operation& operation, const Value& document) {
 }
 
 Value StatePatch::applied_to(Value document) const {
-  for (const Operation& operation : operations_) document = apply(operation, document);
+  rego::Budget budget(rego::kMaxEvaluationSteps, "the work of this change of state");
+  for (const Operation& operation : operations_) document = apply(operation, document, budget);
   return document;
 }
 

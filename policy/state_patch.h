@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "policy/rego/limits.h"
 #include "policy/rego/value.h"
 
 namespace verbatim::policy {
@@ -13,7 +14,7 @@ class StatePatch {
   // `operations` is plain JSON. Throws BadInput if it is no patch.
   explicit StatePatch(const rego::Value& operations);
 
-  // `document` with all operations applied. Throws BadInput if one fails.
+  // `document` with all operations applied. Throws BadInput if one fails, or CannotDecide.
   rego::Value applied_to(rego::Value document) const;
 
  private:
@@ -25,7 +26,8 @@ class StatePatch {
     rego::Value value;
   };
 
-  static rego::Value apply(const Operation& operation, const rego::Value& document);
+  static rego::Value apply(const Operation& operation, const rego::Value& document,
+                           rego::Budget& budget);
 
   std::vector<Operation> operations_;
 };

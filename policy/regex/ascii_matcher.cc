@@ -110,14 +110,14 @@ AsciiMatcher::AsciiMatcher(const Node& root) {
   auto compiled = std::make_unique<RE2>(pattern, options);
   // RE2 refuses counts that multiply to more than 1000.
   if (!compiled->ok()) return;
-  longest_text_ = kMaxWork / static_cast<size_t>(std::max(compiled->ProgramSize(), 1));
+  size_ = static_cast<size_t>(std::max(compiled->ProgramSize(), 1));
   compiled_ = std::move(compiled);
 }
 
 AsciiMatcher::~AsciiMatcher() = default;
 
 bool AsciiMatcher::can_judge(std::string_view text) const {
-  return compiled_ && text.size() <= longest_text_ && utf8::is_ascii(text);
+  return compiled_ && text.size() <= kMaxWork / size_ && utf8::is_ascii(text);
 }
 
 bool AsciiMatcher::is_match(std::string_view text) const {

@@ -21,10 +21,12 @@ class AsciiMatcher {
   // False if RE2 cannot express the pattern, or the text is not ASCII or could take too long.
   bool can_judge(std::string_view text) const;
   bool is_match(std::string_view text) const;
+  // The instructions of RE2's program; 0 if there is none.
+  size_t size() const { return size_; }
 
  private:
   std::unique_ptr<re2::RE2> compiled_;
-  size_t longest_text_ = 0;
+  size_t size_ = 0;
 };
 
 }  // namespace verbatim::regex

@@ -25,12 +25,16 @@ namespace {
 constexpr size_t kMaxPatternSize = size_t{256} << 10;
 constexpr size_t kMaxGroupsReturned = size_t{1} << 21;
 
+uint64_t steps_to_build(const AsciiMatcher& matcher) { return 200 * matcher.size(); }
+uint64_t steps_to_build(const Automaton& automaton) { return 4 * automaton.states.size(); }
+uint64_t steps_to_build(const Shortcuts&) { return 0; }  // It grows only with the pattern's text.
+
 // An engine that is built from the tree when first needed.
 template <typename Engine>
 class Lazy {
  public:
-  const Engine& get(const Node& root) const {
-    std::call_once(once_, [&] { engine_.emplace(root); });
+  const Engine& get(const Node& root, uint64_t& steps) const {
+    std::call_once(once_, [&] { steps += steps_to_build(engine_.emplace(root)); });
     return *engine_;
   }
 
@@ -77,29 +81,38 @@ class CompiledRegex final : public Regex {
         tree_(std::move(tree)),
         may_match_inside_character_(may_match_inside_character(tree_.root)) {}
 
-  bool is_match(std::string_view text) const override {
-    const AsciiMatcher& ascii = ascii_.get(tree_.root);
-    if (ascii.can_judge(text)) return ascii.is_match(text);
-    return for_pattern(pattern_, [&] { return search_in(text).is_match(); });
+ private:
+  bool test(std::string_view text, uint64_t& steps) const override {
+    const AsciiMatcher& ascii = ascii_.get(tree_.root, steps);
+    if (ascii.can_judge(text)) {
+      // RE2 usually visits few of its instructions for each byte, and all of them at worst.
+      steps += text.size() * (16 + ascii.size()) / 16;
+      return ascii.is_match(text);
+    }
+    return for_pattern(pattern_, [&] {
+      Search search = search_in(text, steps);
+      const bool matches = search.is_match();
+      steps += search.steps();
+      return matches;
+    });
   }
 
-  std::vector<Match> find_all(std::string_view text, size_t limit) const override {
+  std::vector<Match> find(std::string_view text, size_t limit, uint64_t& steps) const override {
     // A null data() is reserved for groups that took no part.
     if (text.data() == nullptr) text = "";
-    return for_pattern(pattern_, [&] { return collect_matches(text, limit); });
+    return for_pattern(pattern_, [&] { return collect_matches(text, limit, steps); });
   }
 
- private:
-  Search search_in(std::string_view text) const {
+  Search search_in(std::string_view text, uint64_t& steps) const {
     if (may_match_inside_character_ && !utf8::is_ascii(text)) {
       throw CannotDecide("regex_inside_character",
                          "an ASCII word boundary may match between the bytes of a character");
     }
-    return {automaton_.get(tree_.root), text};
+    return {automaton_.get(tree_.root, steps), text};
   }
 
-  std::vector<Match> collect_matches(std::string_view text, size_t limit) const {
-    Search search = search_in(text);
+  std::vector<Match> collect_matches(std::string_view text, size_t limit, uint64_t& steps) const {
+    Search search = search_in(text, steps);
     std::vector<Match> matches;
     size_t from = 0;
     while (matches.size() < limit) {
@@ -115,19 +128,21 @@ class CompiledRegex final : public Regex {
       }
       matches.push_back(groups_of(text, slots));
       from = slots[1];
-      require_rust_agrees(search, text, slots[0], slots[1]);
+      require_rust_agrees(search, text, slots[0], slots[1], steps);
     }
+    steps += search.steps();
     return matches;
   }
 
   // For the match that `search` has just found. It may search again, which overwrites the slots.
-  void require_rust_agrees(Search& search, std::string_view text, size_t start, size_t end) const {
+  void require_rust_agrees(Search& search, std::string_view text, size_t start, size_t end,
+                           uint64_t& steps) const {
     if (!tree_.shape_is_certain) {
       throw CannotDecide("regex_match_order",
                          "which match Rust prefers depends on whether Unicode classes in the "
                          "pattern are equal, or have one member or none");
     }
-    const Shortcuts& shortcuts = shortcuts_.get(tree_.root);
+    const Shortcuts& shortcuts = shortcuts_.get(tree_.root, steps);
     bool doubtful = shortcuts.may_stop_at_earlier_end() && search.passed_inner_match();
     if (!doubtful && shortcuts.may_stop_within(text.substr(start, end - start))) {
       const auto later = search.find(start + utf8::decode(text.substr(start)).size);
@@ -148,6 +163,17 @@ class CompiledRegex final : public Regex {
 };
 
 }  // namespace
+
+bool Regex::is_match(std::string_view text, uint64_t* steps) const {
+  uint64_t uncounted = 0;
+  return test(text, steps != nullptr ? *steps : uncounted);
+}
+
+std::vector<Regex::Match> Regex::find_all(std::string_view text, size_t limit,
+                                          uint64_t* steps) const {
+  uint64_t uncounted = 0;
+  return find(text, limit, steps != nullptr ? *steps : uncounted);
+}
 
 std::unique_ptr<Regex> Regex::compile(std::string_view pattern) {
   return for_pattern(pattern, [&]() -> std::unique_ptr<Regex> {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -19,10 +20,15 @@ class Regex {
 
   virtual ~Regex() = default;
 
-  virtual bool is_match(std::string_view text) const = 0;
+  // This and find_all() add their work to `steps`, so that a caller can bound many calls.
+  bool is_match(std::string_view text, uint64_t* steps = nullptr) const;
 
   // The first `limit` matches, as Rust's captures_iter gives them. They point into `text`.
-  virtual std::vector<Match> find_all(std::string_view text, size_t limit) const = 0;
+  std::vector<Match> find_all(std::string_view text, size_t limit, uint64_t* steps = nullptr) const;
+
+ private:
+  virtual bool test(std::string_view text, uint64_t& steps) const = 0;
+  virtual std::vector<Match> find(std::string_view text, size_t limit, uint64_t& steps) const = 0;
 };
 
 }  // namespace verbatim::regex

@@ -28,6 +28,8 @@ class Search {
   // Whether the last find() passed over a match that starts later than its own and ends earlier.
   bool passed_inner_match() const { return passed_inner_match_; }
 
+  size_t steps() const { return steps_; }
+
  private:
   struct Workspace;
   struct Paths;

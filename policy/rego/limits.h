@@ -22,7 +22,7 @@ inline constexpr uint32_t kMaxEvaluationDepth = 1'000;
 inline constexpr uint32_t kMaxValueDepth = 256;
 inline constexpr uint64_t kMaxValueBytes = uint64_t{256} << 20;
 inline constexpr uint64_t kMaxCompileSteps = 50'000'000;
-inline constexpr uint64_t kMaxEvaluationSteps = 500'000'000;
+inline constexpr uint64_t kMaxEvaluationSteps = 200'000'000;
 // Keeping a value costs this many steps.
 inline constexpr uint64_t kStepsPerKeptValue = 64;
 

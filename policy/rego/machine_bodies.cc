@@ -124,6 +124,9 @@ bool Machine::yield_once(Sink& sink) {
   if (sink.is_spoiled()) throw EvaluationError("this rule yields a value after an undefined one");
 
   builtins_.budget.spend(kStepsPerKeptValue);
+  // Both may be compared with what other solutions yield.
+  builtins_.spend_on(key);
+  builtins_.spend_on(value);
   if (sink.kind == Sink::Kind::kRule || body.key) {
     if (sink.members.try_emplace(key, value).first->second != value) {
       throw EvaluationError(body.key ? "one key has two different values"

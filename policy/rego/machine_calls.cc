@@ -80,7 +80,7 @@ Value Machine::call(const Expression& expression) {
       throw EvaluationError(fmt::format("{} takes {} arguments, not {}", quote(function.name),
                                         definition.parameters.size(), expression.parts.size()));
     }
-    builtins_.budget.spend(1);
+    builtins_.budget.spend(1 + definition.parameters.size());
     if (may_skip && definition.is_skippable && outcome.value.is_defined()) continue;
     run_definition(index, first_argument, outcome);
   }

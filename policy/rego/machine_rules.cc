@@ -45,12 +45,18 @@ const Value& Machine::rule_value(const Expression& expression) {
   std::vector<Value> path = program_.package;
   path.push_back(expression.constant);
   // Until all rules of this name have run, their part of the document can still grow.
-  if (group_has_run_[root] == 0) return keep(expression, document_.read(path));
+  if (group_has_run_[root] == 0) {
+    const Value& partial = keep(expression, document_.read(path));
+    builtins_.budget.spend(kStepsPerKeptValue + partial.values().size());
+    return partial;
+  }
   return root_values_[root].emplace(document_.read(path));
 }
 
 const Value& Machine::data_value(const Expression& expression) {
   const Document::Path path = expression.constant.values();
+  builtins_.spend_on(expression.constant);
+  if (path.empty()) builtins_.budget.spend(is_active_.size());
   if (path.empty() && !is_inside_rule()) {
     unsupported(expression.where, "all of `data` inside a default");
   }

@@ -25,6 +25,7 @@ const Value& Machine::keep(const Expression& expression, Value value) {
 
 const Value& Machine::compute(const Expression& expression) {
   const Descent descent(*this);
+  builtins_.budget.spend(1);
   const std::vector<Expression>& parts = expression.parts;
   switch (expression.kind) {
     case Kind::kInput:
@@ -34,9 +35,11 @@ const Value& Machine::compute(const Expression& expression) {
     case Kind::kData:
       return data_value(expression);
     case Kind::kField:
+      builtins_.spend_on(expression.constant);
       return evaluate(parts[0])[expression.constant.as_string()];
     case Kind::kIndex: {
       const Value& key = evaluate(parts[1]);
+      builtins_.spend_on(key);
       return evaluate(parts[0])[key];
     }
     case Kind::kDataIndex:
@@ -72,6 +75,7 @@ const Value& Machine::compute(const Expression& expression) {
 // Below `data`, a key can name a rule, and a number also finds the key that spells it.
 const Value& Machine::index_data(const Expression& expression) {
   const Value& key = evaluate(expression.parts[1]);
+  builtins_.spend_on(key, Builtin::kByteByByte);
   if (expression.constant.is_defined() && key.is_defined()) {
     std::string name(expression.constant.values()[0].as_string());
     name += key.is(Type::kString) ? std::string(key.as_string()) : to_json(key);
@@ -92,7 +96,9 @@ Value Machine::collect(const Expression& expression) {
   }
   builtins_.budget.spend(items.size());
   if (expression.kind == Kind::kArray) return Value::array(std::move(items));
-  if (expression.kind == Kind::kSet) return Value::set(std::move(items));
+  const bool is_set = expression.kind == Kind::kSet;
+  for (size_t i = 0; i < items.size(); i += is_set ? 1 : 2) builtins_.spend_on(items[i]);
+  if (is_set) return Value::set(std::move(items));
   std::vector<Value::Member> members;
   members.reserve(items.size() / 2);
   for (size_t i = 0; i < items.size(); i += 2) {
@@ -112,9 +118,9 @@ Value Machine::comprehend(const Expression& expression) {
 const Value& Machine::combine(const Expression& expression) {
   const Value& left = evaluate(expression.parts[0]);
   const Value& right = evaluate(expression.parts[1]);
+  builtins_.spend_on(left);
   if (expression.kind == Kind::kIdentical) return truth(left == right);
   if (!left.is_defined() || !right.is_defined()) return kUndefined;
-  builtins_.spend_on(left);
   if (expression.op == Operator::kEqual) return truth(left == right);
   builtins_.spend_on(right);
   return keep(expression, apply(expression.op, left, right));
@@ -125,9 +131,12 @@ bool Machine::is_member(const Expression& expression) {
   const std::vector<Expression>& parts = expression.parts;
   const Value& value = evaluate(parts[parts.size() - 2]);
   const Value& collection = evaluate(parts.back());
+  builtins_.spend_on(value);
   if (parts.size() == 3) {
-    return collection.is_collection() && !collection.is(Type::kSet) &&
-           collection[evaluate(parts[0])] == value;
+    if (!collection.is_collection() || collection.is(Type::kSet)) return false;
+    const Value& key = evaluate(parts[0]);
+    builtins_.spend_on(key);
+    return collection[key] == value;
   }
   if (collection.is(Type::kSet)) return collection[value].is_defined();
   builtins_.spend_on(collection);
@@ -149,16 +158,16 @@ Value Machine::call_builtin(const Expression& expression) {
   if (builtin.run == nullptr) {
     unsupported(expression.where, "the builtin " + std::string(builtin.name));
   }
-  if (!builtin.is_quick) {
-    for (size_t i = 0; i < expression.parts.size(); ++i) builtins_.spend_on(arguments[i]);
-  }
+  for (size_t i = 0; i < expression.parts.size(); ++i)
+    builtins_.spend_on(arguments[i], builtin.cost);
   Value result = builtin.run(arguments, builtins_);
-  if (!builtin.is_quick) builtins_.spend_on(result);
+  builtins_.spend_on(result, builtin.cost);
   return result;
 }
 
 // regorus evaluates the arguments twice, so a print inside one appears twice.
 void Machine::print(const Expression& expression) {
+  builtins_.budget.spend(expression.parts.size());
   for (const Expression& part : expression.parts) {
     if (!part.is_plain) evaluate(part);
   }
@@ -191,8 +200,9 @@ bool Machine::match(const Pattern& pattern, const Value& value) {
         return false;
       }
       for (size_t i = 0; i < pattern.parts.size(); ++i) {
-        const Value& part = by_key ? value[evaluate(pattern.terms[i])] : value.values()[i];
-        if (!match(pattern.parts[i], part)) return false;
+        const Value& key = by_key ? evaluate(pattern.terms[i]) : kUndefined;
+        builtins_.spend_on(key);
+        if (!match(pattern.parts[i], by_key ? value[key] : value.values()[i])) return false;
       }
       return true;
   }

@@ -129,6 +129,13 @@ TEST(Agent, FailingOpenOutlivesItsPolicy) {
   EXPECT_EQ(ask(agent, "No"), "denied but served");
 }
 
+TEST(StatePatch, RefusesEndlessWork) {
+  const Value operation = parse_json(R"({"op":"replace","path":"/0","value":1})");
+  const StatePatch patch(Value::array(std::vector(1000, operation)));
+  const Value state = Value::array(std::vector(20'000, Value::null()));
+  EXPECT_EQ(refusal<CannotDecide>([&] { return patch.applied_to(state); }).reason(), "rego_limit");
+}
+
 TEST(StatePatch, FollowsRfc6902) {
   const std::pair<const char*, const char*> cases[] = {
       {R"({"op":"add","path":"/a/1","value":9})", R"({"a":[1,9,2]})"},

@@ -146,6 +146,23 @@ TEST(Rego, RefusesEndlessWork) {
   EXPECT_EQ(refusal<CannotDecide>([&] { return value_of_r(rules); }).reason(), "rego_limit");
 }
 
+// Each is quick here, but slow with copies that share no storage, or with another text.
+TEST(Rego, CountsTheWorkOfEveryComparisonAndMatch) {
+  for (const std::string statement :
+       {"keys[n]", "n in keys", "object.get({}, n, 1)", "{n, 1}", "{n | true}", "n, 1 in keyed",
+        R"(regex.match(`^(?:ab){400}`, text))"}) {
+    const std::string rules = R"(import future.keywords.in
+      n := numbers.range(1, 30000)
+      keys := {n}
+      keyed := {n: 1}
+      text := sprintf("%20000d", [1])
+      r := [1 | some x in n; )" +
+                              statement + "]";
+    EXPECT_EQ(refusal<CannotDecide>([&] { return value_of_r(rules); }).reason(), "rego_limit")
+        << statement;
+  }
+}
+
 TEST(Rego, KeepsNoResultFromOneQueryToTheNext) {
   const Policy policy("package t\np := input + 1\nr := [p, data.pstate]");
   const auto ask_repeatedly = [&policy] {

@@ -16,14 +16,14 @@ Value type_name(const Arguments& arguments, BuiltinContext&) {
 }
 
 constexpr Builtin kGeneral[] = {
-    {"is_array", "*", has_type<Type::kArray>, true},
-    {"is_boolean", "*", has_type<Type::kBoolean>, true},
-    {"is_null", "*", has_type<Type::kNull>, true},
-    {"is_number", "*", has_type<Type::kNumber>, true},
-    {"is_object", "*", has_type<Type::kObject>, true},
-    {"is_set", "*", has_type<Type::kSet>, true},
-    {"is_string", "*", has_type<Type::kString>, true},
-    {"type_name", "*", type_name, true},
+    {"is_array", "*", has_type<Type::kArray>, Builtin::kFixedWork},
+    {"is_boolean", "*", has_type<Type::kBoolean>, Builtin::kFixedWork},
+    {"is_null", "*", has_type<Type::kNull>, Builtin::kFixedWork},
+    {"is_number", "*", has_type<Type::kNumber>, Builtin::kFixedWork},
+    {"is_object", "*", has_type<Type::kObject>, Builtin::kFixedWork},
+    {"is_set", "*", has_type<Type::kSet>, Builtin::kFixedWork},
+    {"is_string", "*", has_type<Type::kString>, Builtin::kFixedWork},
+    {"type_name", "*", type_name, Builtin::kFixedWork},
     // With tracing off, as in the agent, this is its argument.
     {"trace", "s", [](const Arguments& arguments, BuiltinContext&) { return arguments[0]; }},
 

@@ -27,8 +27,10 @@ class BuiltinContext {
  public:
   static Budget full_budget() { return {kMaxEvaluationSteps, "the work of this evaluation"}; }
 
-  // Accounts for a walk over `value`.
-  void spend_on(const Value& value) { budget.spend(value.weight() / sizeof(Value)); }
+  // Accounts for a walk over `value`, at `cost` steps for each part or 32 bytes of text.
+  void spend_on(const Value& value, uint64_t cost = 1) {
+    budget.spend(value.weight() / sizeof(Value) * cost);
+  }
 
   // Null for a pattern that Rust refuses. Valid until the next call.
   const regex::Regex* regex(const Value& pattern);
@@ -45,6 +47,8 @@ class BuiltinContext {
 
 struct Builtin {
   using Function = Value (*)(const Arguments&, BuiltinContext&);
+  static constexpr uint8_t kFixedWork = 0;
+  static constexpr uint8_t kByteByByte = 32;
 
   std::string_view name;
   // A letter for each: s string, n number, a array, t set, o object, l array or set,
@@ -52,7 +56,7 @@ struct Builtin {
   std::string_view parameters;
   // Returns undefined where regorus has an error. Null if the agent has it and Verbatim does not.
   Function run;
-  bool is_quick = false;   // Its work does not grow with its arguments.
+  uint8_t cost = 1;        // Of a walk over its arguments and its result; see spend_on().
   bool may_abort = false;  // Some arguments make regorus panic or run out of memory.
 
   bool accepts(size_t position, const Value& argument) const;

@@ -15,7 +15,7 @@ std::vector<Value> copy_of(std::span<const Value> items) { return {items.begin()
 Value count(const Arguments& arguments, BuiltinContext& context) {
   if (arguments[0].is_collection()) return Value::count(arguments[0].values().size());
   if (!arguments[0].is(Type::kString)) return {};
-  context.spend_on(arguments[0]);
+  context.spend_on(arguments[0], 4);
   size_t units = 0;
   for (const char byte : arguments.text(0)) {
     if (!utf8::is_continuation(byte)) units += static_cast<unsigned char>(byte) >= 0xF0 ? 2 : 1;
@@ -68,7 +68,8 @@ Value fold_sets(const Arguments& arguments, BuiltinContext& context) {
   return result ? *result : Value::set({});
 }
 
-Value get(const Arguments& arguments, BuiltinContext&) {
+Value get(const Arguments& arguments, BuiltinContext& context) {
+  context.spend_on(arguments[1]);
   const Value* found = &arguments[0];
   for (const Value& key :
        arguments[1].is(Type::kArray) ? arguments[1].values() : std::span(&arguments[1], 1)) {
@@ -134,22 +135,23 @@ Value subset(const Arguments& arguments, BuiltinContext& context) {
 }
 
 constexpr Builtin kBuiltins[] = {
-    {.name = "count", .parameters = "*", .run = count, .is_quick = true},
+    {.name = "count", .parameters = "*", .run = count, .cost = Builtin::kFixedWork},
     {"array.concat", "aa", concat},
     {"array.reverse", "a", reverse},
     {"array.slice", "ann", slice},
     {"intersection", "t", fold_sets<Operator::kIntersection>},
     {"max", "l", extreme<true>},
     {"min", "l", extreme<false>},
-    {"object.filter", "oc", filter<true>},
-    {.name = "object.get", .parameters = "o**", .run = get, .is_quick = true},
+    {"object.filter", "oc", filter<true>, Builtin::kByteByByte},
+    {.name = "object.get", .parameters = "o**", .run = get, .cost = Builtin::kFixedWork},
     {"object.keys", "o",
      [](const Arguments& a, BuiltinContext&) { return Value::set(copy_of(a[0].keys())); }},
-    {"object.remove", "oc", filter<false>},
+    {"object.remove", "oc", filter<false>, Builtin::kByteByByte},
     {.name = "object.subset", .parameters = "**", .run = subset, .may_abort = true},
-    {"object.union", "oo", [](const Arguments& a, BuiltinContext&) { return merge(a[0], a[1]); }},
+    {"object.union", "oo", [](const Arguments& a, BuiltinContext&) { return merge(a[0], a[1]); },
+     Builtin::kByteByByte},
     {"object.union_n", "a", merge_all},
-    {"sort", "l", sort},
+    {"sort", "l", sort, Builtin::kByteByByte},
     {"union", "t", fold_sets<Operator::kUnion>},
 };
 

@@ -71,17 +71,18 @@ Value is_valid(const Arguments& arguments, BuiltinContext& context) {
 }
 
 constexpr Builtin kBuiltins[] = {
-    {"base64.decode", "s", decode<Base64Alphabet::kStandard>},
-    {"base64.encode", "s", encode<Base64Alphabet::kStandard>},
-    {"base64.is_valid", "s", is_valid<decode<Base64Alphabet::kStandard>>},
-    {"base64url.decode", "s", decode<Base64Alphabet::kUrlSafe>},
-    {"base64url.encode", "s", encode<Base64Alphabet::kUrlSafe>},
-    {"base64url.encode_no_pad", "s", encode<Base64Alphabet::kUrlSafe, false>},
-    {"json.is_valid", "s", is_valid<unmarshal>},
+    {"base64.decode", "s", decode<Base64Alphabet::kStandard>, Builtin::kByteByByte},
+    {"base64.encode", "s", encode<Base64Alphabet::kStandard>, Builtin::kByteByByte},
+    {"base64.is_valid", "s", is_valid<decode<Base64Alphabet::kStandard>>, Builtin::kByteByByte},
+    {"base64url.decode", "s", decode<Base64Alphabet::kUrlSafe>, Builtin::kByteByByte},
+    {"base64url.encode", "s", encode<Base64Alphabet::kUrlSafe>, Builtin::kByteByByte},
+    {"base64url.encode_no_pad", "s", encode<Base64Alphabet::kUrlSafe, false>, Builtin::kByteByByte},
+    {"json.is_valid", "s", is_valid<unmarshal>, Builtin::kByteByByte},
     {"json.marshal", "*",
-     [](const Arguments& a, BuiltinContext&) { return Value::string(to_json(a[0])); }},
-    {"json.unmarshal", "s", unmarshal},
-    {"to_number", "*", to_number},
+     [](const Arguments& a, BuiltinContext&) { return Value::string(to_json(a[0])); },
+     Builtin::kByteByByte},
+    {"json.unmarshal", "s", unmarshal, Builtin::kByteByByte},
+    {"to_number", "*", to_number, Builtin::kByteByByte},
 };
 
 }  // namespace

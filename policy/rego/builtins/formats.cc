@@ -132,7 +132,11 @@ Value format_int(const Arguments& arguments, BuiltinContext&) {
 
 constexpr Builtin kBuiltins[] = {
     {"format_int", "nn", format_int},
-    {.name = "sprintf", .parameters = "sa", .run = sprintf, .may_abort = true},
+    {.name = "sprintf",
+     .parameters = "sa",
+     .run = sprintf,
+     .cost = Builtin::kByteByByte,
+     .may_abort = true},
 };
 
 }  // namespace

@@ -75,7 +75,7 @@ constexpr Builtin kBuiltins[] = {
     {"bits.xor", "nn", bitwise<std::bit_xor<>>},
     {"ceil", "n", rounded<::ceil>},
     {"floor", "n", rounded<::floor>},
-    {.name = "numbers.range", .parameters = "nn", .run = range, .may_abort = true},
+    {.name = "numbers.range", .parameters = "nn", .run = range, .cost = 4, .may_abort = true},
     {"product", "l", fold<Operator::kMultiply, 1>},
     {"round", "n", rounded<::round>},
     {"sum", "l", fold<Operator::kAdd, 0>},

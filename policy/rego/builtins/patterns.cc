@@ -7,11 +7,24 @@ namespace {
 
 // The host can have a say in patterns, so the cache is bounded and compiling costs steps.
 constexpr size_t kMaxCachedPatterns = 512;
-constexpr uint64_t kStepsPerPattern = 10'000;
+constexpr uint64_t kStepsPerPattern = 5'000;
+constexpr uint64_t kStepsPerPatternByte = 100;
 
 Value is_match(const Arguments& arguments, BuiltinContext& context) {
   const regex::Regex* pattern = context.regex(arguments[0]);
-  return pattern == nullptr ? Value() : Value::boolean(pattern->is_match(arguments.text(1)));
+  if (pattern == nullptr) return {};
+  uint64_t steps = 0;
+  const bool matches = pattern->is_match(arguments.text(1), &steps);
+  context.budget.spend(steps);
+  return Value::boolean(matches);
+}
+
+std::vector<regex::Regex::Match> find_all(const regex::Regex& pattern, std::string_view text,
+                                          size_t limit, BuiltinContext& context) {
+  uint64_t steps = 0;
+  std::vector<regex::Regex::Match> matches = pattern.find_all(text, limit, &steps);
+  context.budget.spend(steps + matches.size() * kStepsPerKeptValue);
+  return matches;
 }
 
 Value is_valid(const Arguments& arguments, BuiltinContext& context) {
@@ -25,8 +38,8 @@ Value find_n(const Arguments& arguments, BuiltinContext& context) {
   if (pattern == nullptr || !arguments.number(2).is_whole()) return {};
   const int64_t limit = arguments.number(2).as_int64().value_or(-1);
   std::vector<Value> results;
-  for (const auto& match :
-       pattern->find_all(arguments.text(1), limit < 0 ? SIZE_MAX : static_cast<size_t>(limit))) {
+  for (const auto& match : find_all(*pattern, arguments.text(1),
+                                    limit < 0 ? SIZE_MAX : static_cast<size_t>(limit), context)) {
     std::vector<Value> groups;
     groups.reserve(match.size());
     for (const std::string_view group : match) groups.push_back(arguments[1].substring(group));
@@ -41,7 +54,7 @@ Value split(const Arguments& arguments, BuiltinContext& context) {
   const std::string_view text = arguments.text(1);
   std::vector<Value> parts;
   const char* start = text.data();
-  for (const auto& match : pattern->find_all(text, SIZE_MAX)) {
+  for (const auto& match : find_all(*pattern, text, SIZE_MAX, context)) {
     parts.push_back(arguments[1].substring({start, match[0].data()}));
     start = match[0].data() + match[0].size();
   }
@@ -63,7 +76,7 @@ const regex::Regex* BuiltinContext::regex(const Value& pattern) {
   if (const auto cached = regexes_.find(pattern.as_string()); cached != regexes_.end()) {
     return cached->second.regex.get();
   }
-  budget.spend(kStepsPerPattern);
+  budget.spend(kStepsPerPattern + kStepsPerPatternByte * pattern.as_string().size());
   if (regexes_.size() == kMaxCachedPatterns) regexes_.clear();
   Cached entry{pattern, regex::Regex::compile(pattern.as_string())};
   return regexes_.emplace(pattern.as_string(), std::move(entry)).first->second.regex.get();

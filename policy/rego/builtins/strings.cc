@@ -66,12 +66,13 @@ Value concat(const Arguments& arguments, BuiltinContext&) {
 }
 
 // An empty `old` is found before each character and at the end.
-Value replaced(const Value& subject, Text old, Text replacement) {
+Value replaced(const Value& subject, Text old, Text replacement, BuiltinContext& context) {
   Text rest = subject.as_string();
   size_t at = find(rest, old);
   if (at == Text::npos) return subject;
   std::string text;
   for (; at != Text::npos; at = find(rest, old)) {
+    context.budget.spend(4);
     append(text, rest.substr(0, at));
     append(text, replacement);
     rest.remove_prefix(at + old.size());
@@ -88,7 +89,7 @@ Value replace_n(const Arguments& arguments, BuiltinContext& context) {
   Value text = arguments[1];
   for (const auto& [old, replacement] : arguments[0].members()) {
     context.spend_on(text);
-    text = replaced(text, old.as_string(), replacement.as_string());
+    text = replaced(text, old.as_string(), replacement.as_string(), context);
   }
   return text;
 }
@@ -218,28 +219,33 @@ constexpr Builtin kBuiltins[] = {
     {"lower", "s",
      [](const Arguments& a, BuiltinContext&) {
        return Value::string(regex::to_lowercase(a.text(0)));
-     }},
+     },
+     Builtin::kByteByByte},
     {"replace", "sss",
-     [](const Arguments& a, BuiltinContext&) { return replaced(a[0], a.text(1), a.text(2)); }},
+     [](const Arguments& a, BuiltinContext& context) {
+       return replaced(a[0], a.text(1), a.text(2), context);
+     }},
     {"split", "ss", split},
     {"startswith", "ss", test_affix<true>},
     {"strings.any_prefix_match", "**", any_affix<true>},
     {"strings.any_suffix_match", "**", any_affix<false>},
     {.name = "strings.count", .parameters = "ss", .run = count_occurrences, .may_abort = true},
     {"strings.replace_n", "os", replace_n},
-    {"strings.reverse", "s", reverse},
-    {"substring", "snn", substring},
+    {"strings.reverse", "s", reverse, Builtin::kByteByByte},
+    {"substring", "snn", substring, Builtin::kByteByByte},
     {"trim", "ss", trim<true, true>},
     {"trim_left", "ss", trim<true, false>},
     {"trim_prefix", "ss", trim_affix<true>},
     {"trim_right", "ss", trim<false, true>},
     {"trim_space", "s",
-     [](const Arguments& a, BuiltinContext&) { return a[0].substring(utf8::trim(a.text(0))); }},
+     [](const Arguments& a, BuiltinContext&) { return a[0].substring(utf8::trim(a.text(0))); },
+     Builtin::kByteByByte},
     {"trim_suffix", "ss", trim_affix<false>},
     {"upper", "s",
      [](const Arguments& a, BuiltinContext&) {
        return Value::string(regex::to_uppercase(a.text(0)));
-     }},
+     },
+     Builtin::kByteByByte},
 };
 
 }  // namespace
