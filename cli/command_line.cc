@@ -4,9 +4,11 @@
 #include <algorithm>
 #include <exception>
 #include <span>
+#include <sstream>
 
 #include "base/error.h"
 #include "base/escape.h"
+#include "base/file.h"
 #include "cli/output.h"
 
 namespace verbatim::cli {
@@ -81,9 +83,15 @@ int Command::main(int argc, char** argv, const std::string& name, const std::str
   try {
     app.set_version_flag("--version", name + " " + version);
     declare(Command(app, run));
-    app.parse(static_cast<int>(run.arguments.size()), argv);
-  } catch (const CLI::Success& request) {
-    return app.exit(request);
+    try {
+      app.parse(static_cast<int>(run.arguments.size()), argv);
+    } catch (const CLI::Success& request) {
+      // CLI11 would write to std::cout, and ignore a failure.
+      std::ostringstream text;
+      app.exit(request, text);
+      write_file("-", text.str());
+      result = Exit::kYes;
+    }
   } catch (const CLI::ParseError& error) {
     const auto unknown = app.remaining(true);
     print_message((unknown.empty() ? printable(error.what())

@@ -11,6 +11,13 @@ TEST(Usage, HelpAndVersionSucceed) {
   EXPECT_TRUE(run_verbatim({"--version"}).out.starts_with("verbatim 0."));
 }
 
+TEST(Usage, HelpThatCannotBeWrittenIsAnError) {
+  const Outcome outcome =
+      run_program({"sh", "-c", "\"$0\" --help >/dev/full", build_path("bin/verbatim")});
+  EXPECT_EQ(outcome.exit_code, 2);
+  EXPECT_CONTAINS(outcome.err, "standard output: cannot write");
+}
+
 TEST(Usage, AnUnknownArgumentIsExit2AndIsEscaped) {
   const Outcome outcome = run_verbatim({"\x1B[2J"});
   EXPECT_EQ(outcome.exit_code, 2);
