@@ -38,6 +38,12 @@ std::string decode_text_file(std::string_view bytes) {
   if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
     return from_utf16(ByteReader(bytes.substr(2), 2), bytes.front() == '\xFE');
   }
+  // Text in any of the forms read here starts with ASCII, and never has a NUL.
+  if (bytes.size() >= 4 && (bytes[0] == 0) != (bytes[1] == 0) &&
+      (bytes[0] == 0) == (bytes[2] == 0) && (bytes[1] == 0) == (bytes[3] == 0)) {
+    throw BadInput("not_utf8",
+                   "this looks like UTF-16 without a byte order mark; save it as UTF-8");
+  }
   if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
   require_utf8(bytes);
   return std::string(bytes);

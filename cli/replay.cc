@@ -18,11 +18,26 @@ namespace {
 using policy::Decision;
 using policy::Request;
 
+bool is_log(std::string_view bytes) {
+  try {
+    return !policy::read_request_log(bytes).empty();
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 initdata::Source load(const Replay::Arguments& arguments) {
   if (arguments.source.path == "-" && arguments.log == "-") {
     throw BadInput("usage", "SRC and LOG cannot both be standard input");
   }
-  return load_source(arguments.source.path, arguments.source.workload);
+  const std::string bytes = read_file(arguments.source.path);
+  try {
+    return load_source(bytes, arguments.source.path, arguments.source.workload);
+  } catch (const BadInput&) {
+    if (!is_log(bytes)) throw;
+    throw BadInput("usage", printable(display_name(arguments.source.path)) +
+                                ": this is a log of requests; the policy (SRC) comes first");
+  }
 }
 
 rego::Policy compile(const initdata::Source& source, const std::optional<std::string>& rego) {

@@ -77,8 +77,9 @@ void add_run(Command program) {
   arguments.replay.declare(command);
   command.after_dashes(arguments.command);
   command.footer(
-      "After --, a command to run in place of the request's. It runs on this machine, as you\n"
-      "and in this folder: only the arguments and the environment come from the request.");
+      "`verbatim run SRC LOG -- CMD...` runs CMD in place of the request's command. Either runs\n"
+      "on this machine, as you and in this folder: only the arguments and the environment come\n"
+      "from the request.");
 }
 
 }  // namespace verbatim::cli

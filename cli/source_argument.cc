@@ -22,7 +22,12 @@ void SourceArgument::declare(Command command) {
 }
 
 initdata::Source load_source(const std::string& path, const std::optional<std::string>& workload) {
-  initdata::Source source = initdata::read_source(read_file(path), display_name(path), workload);
+  return load_source(read_file(path), path, workload);
+}
+
+initdata::Source load_source(std::string_view bytes, const std::string& path,
+                             const std::optional<std::string>& workload) {
+  initdata::Source source = initdata::read_source(bytes, display_name(path), workload);
   print_warnings(source);
   return source;
 }

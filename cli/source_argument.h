@@ -19,6 +19,9 @@ struct SourceArgument {
 
 // Reads the one document that `path` and `workload` name, and prints its warnings.
 initdata::Source load_source(const std::string& path, const std::optional<std::string>& workload);
+// The same for `bytes` already read from `path`.
+initdata::Source load_source(std::string_view bytes, const std::string& path,
+                             const std::optional<std::string>& workload);
 
 // As load_source(), for commands that give a result for each of several documents.
 std::vector<initdata::Source> load_sources(const std::string& path,

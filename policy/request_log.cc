@@ -37,9 +37,20 @@ class LogReader {
     counted_ = at_;
     if (text_[at_] == '{') {
       const Value entry = rego::parse_json_at(text_, at_);
+      if (!entry["kind"].is_defined()) {
+        throw BadInput("log_kind",
+                       fmt::format(R"(line {}: there is no "kind"; write a bare request as )"
+                                   R"({{"kind":"CreateContainerRequest","request":...}})",
+                                   line_));
+      }
       return checked(entry["kind"], entry["request"]);
     }
-    if (!accept("[") || !accept("\"ep\"") || !accept(":")) {
+    const bool has_bracket = accept("[");
+    if (has_bracket && accept("{")) {
+      --at_;
+      fail("one request after another, not a JSON array; `jq -c '.[]'` converts it");
+    }
+    if (!has_bracket || !accept("\"ep\"") || !accept(":")) {
       fail(R"({"kind":...,"request":...} or ["ep":...], as in the agent's policy log)");
     }
     const Value kind = value_starting("\"");

@@ -168,6 +168,10 @@ TEST(Eval, RefusesWithTheFileThePlaceAndTheCause) {
                    A := [concat("", [s, s]) | some i in numbers.range(1, 9000)])",
                 request("A")),
          3, "standard input: line 1: this needs more memory than Verbatim may use");
+  expect(run_verbatim({"eval", "-", "/dev/null"}, request("A")), 2, "the policy (SRC) comes first");
+  expect(replay("eval", "A := true", "[" + request("A") + "]"), 2, "not a JSON array");
+  expect(replay("eval", "A := true", "{}"), 2, "line 1: there is no \"kind\"");
+  expect(replay("eval", "A := true", "{\0}\0"s), 2, "UTF-16 without a byte order mark");
   expect(run_verbatim({"eval", "-", "-"}), 2, "cannot both be standard input");
   expect(run_verbatim({"eval", "-", "/dev/null"},
                       "version = \"0.1.0\"\nalgorithm = \"sha256\"\n[data]\n"),
