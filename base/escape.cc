@@ -66,4 +66,11 @@ std::string quote_start(std::string_view bytes) {
 
 std::string printable(std::string_view bytes) { return escape(bytes, ""); }
 
+std::string printable_line(std::string_view bytes) {
+  const size_t end = bytes.find_last_not_of(' ') + 1;  // npos wraps to 0.
+  std::string line = printable(bytes.substr(0, end));
+  for (size_t i = end; i < bytes.size(); ++i) line += "\\u{20}";
+  return line;
+}
+
 }  // namespace verbatim

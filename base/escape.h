@@ -19,4 +19,7 @@ std::string quote_start(std::string_view bytes);
 // names and prose; use quote() where the exact bytes matter.
 std::string printable(std::string_view bytes);
 
+// printable() for the end of a line, where final spaces would not show.
+std::string printable_line(std::string_view bytes);
+
 }  // namespace verbatim

@@ -36,7 +36,7 @@ void write_text(const std::optional<std::string>& output, std::string_view text)
   if (!is_terminal(output)) return write_file(output.value_or("-"), text);
   while (!text.empty()) {
     const size_t end = std::min(text.find('\n'), text.size());
-    print_result(printable(text.substr(0, end)));
+    print_result(printable_line(text.substr(0, end)));
     text.remove_prefix(std::min(end + 1, text.size()));
   }
 }

@@ -56,14 +56,6 @@ rego::Policy compile(const initdata::Source& source, const std::optional<std::st
   });
 }
 
-// A print usually ends with a value, whose final spaces would not show.
-std::string printable_print(std::string_view text) {
-  const size_t end = text.find_last_not_of(' ') + 1;
-  std::string line = printable(text.substr(0, end));
-  for (size_t i = end; i < text.size(); ++i) line += "\\u{20}";
-  return line;
-}
-
 bool is_start_up(const Request& request) { return request.kind == policy::kAllowFailures; }
 
 std::string describe(const Request& request, const Decision& decision) {
@@ -150,7 +142,7 @@ bool Replay::decide_all(const std::function<void(std::string_view)>& print) {
     } else {
       print(
           fmt::format("line {}: {}: {}", request.line, request.kind, describe(request, decision)));
-      for (const Json& text : prints) print("    " + printable_print(text.string()));
+      for (const Json& text : prints) print("    " + printable_line(text.string()));
     }
   }
   return all_allowed;

@@ -43,6 +43,8 @@ TEST(Escape, ShowsEveryHiddenByte) {
   EXPECT_EQ(quote(" a\n\t\r\0\x1B\"\\\xFF"sv), R"(" a\n\t\r\u{0}\u{1b}\"\\\xff")");
   EXPECT_EQ(quote("\xE2\x80\xAE\xE2\x80\xAC\u00A0\u00E9"), "\"\\u{202e}\\u{202c}\\u{a0}\u00E9\"");
   EXPECT_EQ(printable("a\\b\"\n"), R"(a\b"\n)");
+  EXPECT_EQ(printable_line(" a\t b  "), R"( a\t b\u{20}\u{20})");
+  EXPECT_EQ(printable_line(" "), R"(\u{20})");
   EXPECT_EQ(quote_start(std::string(79, 'a') + "\u00E9"), '"' + std::string(79, 'a') + "\"...");
 }
 
