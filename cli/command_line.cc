@@ -75,8 +75,8 @@ void Command::on_run(std::function<Exit()> action) {
   app_->callback([run = run_, action = std::move(action)] { run->result = action(); });
 }
 
-int Command::main(int argc, char** argv, const std::string& name, const std::string& version,
-                  const std::string& help, void (*declare)(Command)) {
+int Command::run_program(int argc, char** argv, const std::string& name, const std::string& version,
+                         const std::string& help, void (*declare)(Command)) {
   CLI::App app(help, name);
   Run run{{argv, static_cast<size_t>(argc)}};
   Exit& result = run.result;

@@ -43,8 +43,8 @@ class Command {
   }
 
   // Parses the command line, runs the chosen command, and turns any error into an exit code.
-  static int main(int argc, char** argv, const std::string& name, const std::string& version,
-                  const std::string& help, void (*declare)(Command));
+  static int run_program(int argc, char** argv, const std::string& name, const std::string& version,
+                         const std::string& help, void (*declare)(Command));
 
  private:
   struct Run;

@@ -19,7 +19,7 @@ void add_commands(Command program) {
 }  // namespace verbatim::cli
 
 int main(int argc, char** argv) {
-  return verbatim::cli::Command::main(
+  return verbatim::cli::Command::run_program(
       argc, argv, "verbatim", VERBATIM_VERSION,
       "What you measured is what runs: policies and attestation for Kata confidential containers.",
       verbatim::cli::add_commands);

@@ -86,7 +86,7 @@ void declare(Command program) {
 }  // namespace verbatim::cli
 
 int main(int argc, char** argv) {
-  return verbatim::cli::Command::main(
+  return verbatim::cli::Command::run_program(
       argc, argv, "verbatim-simulate-snp", VERBATIM_VERSION,
       "Make a SIMULATED SEV-SNP report that is bound to a policy, under throwaway keys.",
       verbatim::cli::declare);

@@ -43,7 +43,7 @@ class Number {
   Number rounded(double (*round)(double)) const;
 
   std::weak_ordering operator<=>(const Number& other) const;
-  bool operator==(const Number& other) const { return (*this <=> other) == 0; }
+  bool operator==(const Number& other) const { return std::is_eq(*this <=> other); }
 
   // Without an exponent, as sprintf writes it.
   std::string to_decimal() const;

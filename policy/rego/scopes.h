@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <ranges>
 #include <set>
 #include <string_view>
 #include <vector>
@@ -27,8 +28,8 @@ class Scopes {
   void close_to(size_t depth) { scopes_.resize(depth); }
 
   std::optional<code::Index> peek(std::string_view name) const {
-    for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
-      if (const auto found = scope->variables.find(name); found != scope->variables.end()) {
+    for (const auto& scope : std::views::reverse(scopes_)) {
+      if (const auto found = scope.variables.find(name); found != scope.variables.end()) {
         return found->second;
       }
     }
@@ -36,9 +37,9 @@ class Scopes {
   }
 
   std::optional<code::Index> read(std::string_view name) {
-    for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
-      if (scope->variables.contains(name)) break;
-      if (scope->outlives_rounds) scope->read_outside.insert(name);
+    for (auto& scope : std::views::reverse(scopes_)) {
+      if (scope.variables.contains(name)) break;
+      if (scope.outlives_rounds) scope.read_outside.insert(name);
     }
     return peek(name);
   }

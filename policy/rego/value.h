@@ -74,7 +74,8 @@ class Value {
 
   friend bool operator==(const Value& left, const Value& right) {
     if (left.type_ != right.type_ || left.size_ != right.size_) return false;
-    return left.is(Type::kString) ? left.as_string() == right.as_string() : (left <=> right) == 0;
+    return left.is(Type::kString) ? left.as_string() == right.as_string()
+                                  : std::is_eq(left <=> right);
   }
   friend std::weak_ordering operator<=>(const Value& left, const Value& right);
 
