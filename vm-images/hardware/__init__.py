@@ -1,0 +1,1 @@
+"""The parts of vm-images/hardware-test."""
