@@ -1,5 +1,6 @@
 #include "agent-shim/environment.h"
 
+#include <algorithm>
 #include <map>
 
 #include "base/error.h"
@@ -32,6 +33,11 @@ std::vector<std::string> exact_environment(std::span<const std::string> entries)
     environment[place->second] = entries[i];
   }
   return environment;
+}
+
+bool has_home(std::span<const std::string> environment) {
+  return std::any_of(environment.begin(), environment.end(),
+                     [](const std::string& entry) { return name_of(entry) == "HOME"; });
 }
 
 }  // namespace verbatim::shim

@@ -19,6 +19,8 @@ inline constexpr size_t kMaxEntrySize = 131'071;
 // from 1, and none of its bytes, which can be secret.
 std::vector<std::string> exact_environment(std::span<const std::string> entries);
 
+bool has_home(std::span<const std::string> environment);
+
 // Adds HOME last if no entry has that name, as the agent does: the home folder of `uid`, or "/".
 void add_missing_home(std::vector<std::string>& environment, uid_t uid);
 

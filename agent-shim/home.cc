@@ -2,7 +2,6 @@
 
 #include <pwd.h>
 
-#include <algorithm>
 #include <array>
 
 #include "agent-shim/environment.h"
@@ -11,10 +10,7 @@
 namespace verbatim::shim {
 
 void add_missing_home(std::vector<std::string>& environment, uid_t uid) {
-  if (std::any_of(environment.begin(), environment.end(),
-                  [](const std::string& entry) { return name_of(entry) == "HOME"; })) {
-    return;
-  }
+  if (has_home(environment)) return;
   passwd storage = {};
   passwd* user = nullptr;
   std::array<char, 65536> strings;

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace verbatim::shim {
+
+// The host's init-data disk, read once and found to be what the hardware measured.
+struct MeasuredDisk {
+  std::string path;
+  std::string document;
+  bool has_policy;
+};
+
+// Looks among the disks in `devices` as the agent does. Empty only if `launch_field` is all zeros
+// and there is no such disk. Throws unless there is exactly one, with that digest.
+std::optional<MeasuredDisk> find_measured_disk(std::string_view launch_field,
+                                               const std::string& devices = "/dev");
+
+}  // namespace verbatim::shim

@@ -1,0 +1,36 @@
+#include "agent-shim/start_signal.h"
+
+#include <fcntl.h>
+#include <sys/random.h>
+
+#include <array>
+#include <climits>
+#include <cstdio>
+
+#include "agent-shim/system.h"
+#include "base/hex.h"
+
+namespace verbatim::shim {
+
+Descriptor tie_start_signal_to_shim(int fifo) {
+  std::array<char, PATH_MAX> buffer;
+  const std::string link = "/proc/self/fd/" + std::to_string(fifo);
+  const auto size =
+      checked(readlink(link.c_str(), buffer.data(), buffer.size()), "find the start FIFO");
+  const std::string path(buffer.data(), static_cast<size_t>(size));
+  const std::string folder = path.substr(0, path.rfind('/'));
+  Descriptor held(
+      checked(open(folder.c_str(), O_PATH | O_DIRECTORY), "open the container's folder"));
+
+  // With a secret name, a later process that gets the shim's id cannot make the link lead anywhere.
+  std::array<char, 16> secret;
+  checked(getrandom(secret.data(), secret.size(), GRND_INSECURE), "name the start FIFO");
+  const std::string name = "/" + to_hex({secret.data(), secret.size()});
+  const std::string route =
+      "/proc/" + std::to_string(getpid()) + "/fd/" + std::to_string(held.get()) + name;
+  checked(rename(path.c_str(), (folder + name).c_str()), "move the start FIFO");
+  checked(symlink(route.c_str(), path.c_str()), "link to the start FIFO");
+  return held;
+}
+
+}  // namespace verbatim::shim

@@ -1,0 +1,1 @@
+"""Makes the guest overlay, and tests it."""

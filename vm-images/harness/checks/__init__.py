@@ -1,0 +1,1 @@
+"""What boot-test checks. Each check returns a summary, or raises Failure."""

@@ -1,0 +1,117 @@
+"""A small guest in the manner of Kata's, made of this machine's Debian programs."""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+from .policies import policy
+from .project import BUILD, output_of
+from .tree import Tree
+
+MODULES = ["virtio_ring", "virtio", "virtio_pci_modern_dev", "virtio_pci_legacy_dev", "virtio_pci",
+           "virtio_blk", "virtio_console", "loop"]
+
+# Does what Kata's kernel has built in, and gives the test a shell. It leaves nothing mounted, so
+# that /init starts as it would from the kernel.
+PREINIT = """\
+#!/bin/sh
+if [ -d /systemd-root ]; then
+  mount -t tmpfs -o mode=755 tmpfs /systemd-root
+  for name in *; do [ "$name" = systemd-root ] || cp -a "$name" /systemd-root; done
+  exec switch_root /systemd-root /preinit
+fi
+mount -t devtmpfs dev /dev
+for module in /modules/*; do insmod "$module"; done
+until [ -e /dev/vport0p1 ] && [ -e /dev/vport0p2 ]; do sleep 0.01; done
+[ ! -e /simulated/before-init ] || . /simulated/before-init
+exec 3<> /dev/vport0p1
+setsid sh -c 'exec sh <&3 >&3 2>&3 3>&-' &
+sleep 0.05
+exec 3>&-
+umount -l /dev
+exec /init
+"""
+
+SERVICE = """\
+[Unit]
+DefaultDependencies=no
+FailureAction=poweroff-immediate
+[Service]
+ExecStart=/usr/bin/kata-agent
+StandardOutput=tty
+"""
+
+
+def debian_kernel() -> Path:
+    """Unpacks Debian's cloud kernel into the build folder, without installing it."""
+    folder = BUILD / "kernel"
+    if not folder.exists():
+        partial = BUILD / "kernel.partial"
+        shutil.rmtree(partial, ignore_errors=True)
+        partial.mkdir()
+        needs = output_of("apt-cache", "depends", "linux-image-cloud-amd64").decode()
+        package = re.search(r"Depends: (linux-image-\S+)", needs)
+        if not package:
+            raise OSError("apt knows no linux-image-cloud-amd64; run `apt-get update`")
+        output_of("apt-get", "download", "-qq", package[1], folder=partial)
+        output_of("dpkg", "--extract", next(partial.glob("*.deb")), ".", folder=partial)
+        partial.rename(folder)
+    return folder
+
+
+def find_program(name: str) -> Path:
+    found = shutil.which(name, path=os.defpath + ":/usr/sbin:/sbin:/lib/systemd")
+    if found is None:
+        raise OSError(f"{name} is not installed")
+    return Path(found)
+
+
+def add_program(tree: Tree, program: Path, path: str, root: str = "", mode: int = 0o755) -> None:
+    """With the libraries that it needs."""
+    tree.file(root + path, program.read_bytes(), mode)
+    needs = subprocess.run(["ldd", program], capture_output=True, text=True).stdout
+    for library in re.findall(r"(/\S+) \(0x", needs):
+        tree.file(root + library, Path(library).read_bytes(), 0o755)
+
+
+def _add_busybox(tree: Tree, root: str) -> None:
+    busybox = find_program("busybox")
+    for applet in output_of(busybox, "--list").decode().split():
+        tree.link(f"{root}/bin/{applet}", "busybox")
+    tree.file(f"{root}/bin/busybox", busybox.read_bytes(), 0o755)
+    tree.file(f"{root}/etc/passwd", "root:x:0:0::/root:/bin/sh\nuser:x:1000:1000::/home/user:/bin/sh\n")
+    for name in ("dev", "proc", "run", "sys", "tmp", "out"):
+        tree.folder(f"{root}/{name}", 0o1777 if name in ("tmp", "out") else 0o755)
+
+
+def userland(agent: Path, agent_path: str) -> Tree:
+    """The agent, its default policy, and a container's root."""
+    tree = Tree()
+    _add_busybox(tree, "")
+    _add_busybox(tree, "/container")
+    # Unlike busybox, GNU cat keeps the privileges that its file gives it.
+    add_program(tree, find_program("cat"), "/setuid/cat", "/container", 0o4755)
+    add_program(tree, find_program("cat"), "/capable/cat", "/container")
+    tree.file("/container/script-without-interpreter", "cat /proc/$$/environ\n", 0o755)
+    add_program(tree, agent, agent_path)
+    tree.file("/etc/kata-opa/default-policy.rego", policy("image"))
+    return tree
+
+
+def guest(agent: Path, with_systemd: bool) -> Tree:
+    tree = userland(agent, "/usr/bin/kata-agent" if with_systemd else "/sbin/init")
+    tree.file("/preinit", PREINIT, 0o755)
+    tree.link("/init", "/sbin/init")
+    for number, name in enumerate(MODULES):
+        tree.file(f"/modules/{number}.ko", next(debian_kernel().rglob(f"{name}.ko")).read_bytes())
+    for name in ("setcap", "socat"):
+        add_program(tree, find_program(name), f"/bin/{name}")
+    if with_systemd:
+        tree.folder("/systemd-root")
+        add_program(tree, find_program("systemd"), "/lib/systemd/systemd")
+        tree.link("/sbin/init", "/lib/systemd/systemd")
+        tree.file("/etc/os-release", "ID=verbatim-test\n")
+        tree.file("/usr/lib/systemd/system/kata-agent.service", SERVICE)
+    return tree
