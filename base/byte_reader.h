@@ -10,6 +10,10 @@
 
 namespace verbatim {
 
+inline bool is_all_zero(std::string_view bytes) {
+  return bytes.find_first_not_of('\0') == bytes.npos;
+}
+
 // A cursor over untrusted bytes. Each read names its field; one that runs past the end throws
 // BadInput with that name and its offset.
 class ByteReader {
@@ -36,6 +40,17 @@ class ByteReader {
     }
     return value;
   }
+
+  template <std::unsigned_integral Integer>
+  [[nodiscard]] Integer big_endian(std::string_view field) {
+    Integer value = 0;
+    for (const char byte : bytes(sizeof(Integer), field)) {
+      value = static_cast<Integer>(value << 8 | static_cast<unsigned char>(byte));
+    }
+    return value;
+  }
+
+  void skip(size_t size, std::string_view field) { static_cast<void>(bytes(size, field)); }
 
   // A cursor over a nested structure, whose offsets stay those of the whole input.
   [[nodiscard]] ByteReader nested(size_t size, std::string_view field) {

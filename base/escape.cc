@@ -73,4 +73,19 @@ std::string printable_line(std::string_view bytes) {
   return line;
 }
 
+std::string shell_word(std::string_view bytes) {
+  constexpr std::string_view kPlain =
+      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+,-./:@_";
+  if (!bytes.empty() && bytes.find_first_not_of(kPlain) == bytes.npos) return std::string(bytes);
+  if (printable(bytes) == bytes && bytes.find('\'') == bytes.npos)
+    return fmt::format("'{}'", bytes);
+  // No quote is left inside, so even a shell that lacks $'...' runs none of it.
+  std::string text = "$'";
+  for (const char byte : bytes) {
+    text += kPlain.find(byte) != kPlain.npos ? std::string(1, byte)
+                                             : fmt::format("\\x{:02x}", static_cast<uint8_t>(byte));
+  }
+  return text + '\'';
+}
+
 }  // namespace verbatim

@@ -22,4 +22,7 @@ std::string printable(std::string_view bytes);
 // printable() for the end of a line, where final spaces would not show.
 std::string printable_line(std::string_view bytes);
 
+// `bytes` as one word of a command for Bash, on one line that is safe on a terminal.
+std::string shell_word(std::string_view bytes);
+
 }  // namespace verbatim

@@ -84,6 +84,7 @@ Source read_annotation(std::string_view value, std::optional<std::string_view> n
   Source source = name == kPolicyAnnotation ? read_policy(std::move(decoded), form)
                                             : read_initdata(std::move(decoded), compressed);
   source.annotation = *name;
+  source.annotation_value = value;
   if (value.find_first_of("\r\n") != value.npos) {
     source.warnings.emplace_back(
         "the base64 has line breaks, which only Kata's Go shim takes; runtime-rs and genpolicy "

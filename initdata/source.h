@@ -29,6 +29,7 @@ struct Source {
   std::string workload;
   // The annotation that holds it, or that its value is meant for. Otherwise empty.
   std::string annotation;
+  std::string annotation_value;  // Still encoded.
   // The [data] table of init-data, the policy included. A bare policy has none.
   std::optional<Entries> data;
 
