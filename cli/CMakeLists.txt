@@ -1,10 +1,15 @@
 add_library(verbatim_command_line command_line.cc output.cc)
 target_link_libraries(verbatim_command_line PUBLIC verbatim_base PRIVATE CLI11::CLI11)
 
+add_library(verbatim_trust_arguments trust_arguments.cc)
+target_link_libraries(verbatim_trust_arguments PUBLIC verbatim_command_line verbatim_verifier)
+
 add_executable(verbatim
+  collateral.cc
   digest.cc
   eval.cc
   initdata.cc
+  inspect.cc
   replay.cc
   run.cc
   main.cc
@@ -18,10 +23,16 @@ target_link_libraries(verbatim PRIVATE
   verbatim_environment
   verbatim_initdata
   verbatim_policy
-  verbatim_verifier
+  verbatim_trust_arguments
 )
 target_compile_definitions(verbatim PRIVATE VERBATIM_VERSION="${PROJECT_VERSION}")
 set_target_properties(verbatim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+add_executable(verbatim-fetch fetch.cc)
+target_link_libraries(verbatim-fetch PRIVATE verbatim_fetch verbatim_trust_arguments)
+target_compile_definitions(verbatim-fetch PRIVATE VERBATIM_VERSION="${PROJECT_VERSION}")
+set_target_properties(verbatim-fetch PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+add_dependencies(verbatim verbatim-fetch)
 
 add_executable(verbatim-simulate-snp simulate_snp.cc source_argument.cc)
 target_link_libraries(verbatim-simulate-snp PRIVATE verbatim_command_line verbatim_simulator)

@@ -40,6 +40,19 @@ void Command::required(const std::string& name, std::string& target, const std::
   app_->add_option(name, target, help)->required()->type_name("");
 }
 
+void Command::required(const std::string& name, std::vector<std::string>& target,
+                       const std::string& help) {
+  app_->add_option(name, target, help)->required()->type_name("");
+  // CLI11 would read "[a,b]" as two arguments and "[]" as none, and so leave a file unexamined.
+  app_->preparse_callback([run = run_](size_t /*count*/) {
+    for (const std::string_view word : run->arguments) {
+      if (!word.starts_with('[') || !word.ends_with(']')) continue;
+      throw BadInput("usage",
+                     quote_start(word) + " looks like a list; put ./ before a file's name");
+    }
+  });
+}
+
 void Command::optional(const std::string& name, std::optional<std::string>& target,
                        const std::string& value_name, const std::string& help) {
   // An empty value stays a value: `--nonce "$UNSET"` must not read as no nonce.
@@ -67,6 +80,10 @@ void Command::after_dashes(std::vector<std::string>& target) {
   if (dashes + 1 == arguments.end()) throw BadInput("usage", "nothing follows \"--\"");
   target.assign(dashes + 1, arguments.end());
   arguments = {arguments.begin(), dashes};
+}
+
+std::vector<char*> Command::words() const {
+  return {run_->arguments.begin(), run_->arguments.end()};
 }
 
 void Command::footer(const std::string& text) { app_->footer(text); }

@@ -23,6 +23,8 @@ class Command {
   Command subcommand(const std::string& name, const std::string& help);
 
   void required(const std::string& name, std::string& target, const std::string& help);
+  // One or more positional arguments.
+  void required(const std::string& name, std::vector<std::string>& target, const std::string& help);
   void optional(const std::string& name, std::optional<std::string>& target,
                 const std::string& value_name, const std::string& help);
   // An option that may be given several times.
@@ -31,6 +33,8 @@ class Command {
   void flag(const std::string& name, bool& target, const std::string& help);
   // All that follows "--", unparsed. For a command directly below the program.
   void after_dashes(std::vector<std::string>& target);
+  // The program's command line, as it was given.
+  std::vector<char*> words() const;
   // Text after the options in --help.
   void footer(const std::string& text);
 

@@ -5,9 +5,11 @@
 namespace verbatim::cli {
 
 // Each adds one command to `verbatim`, and lives in the file of that name.
+void add_collateral(Command program);
 void add_digest(Command program);
 void add_eval(Command program);
 void add_initdata(Command program);
+void add_inspect(Command program);
 void add_run(Command program);
 void add_verify(Command program);
 

@@ -9,7 +9,9 @@ void add_commands(Command program) {
   add_initdata(program);
   add_eval(program);
   add_run(program);
+  add_inspect(program);
   add_verify(program);
+  add_collateral(program);
   program.footer(
       "Exit: 0 yes (allowed, accepted), 1 no (denied, rejected), 2 bad usage or input,\n"
       "3 cannot decide. A file named - is standard input.");

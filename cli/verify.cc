@@ -1,15 +1,21 @@
 #include "verifier/verify.h"
 
-#include <algorithm>
+#include <fmt/core.h>
+
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "base/error.h"
+#include "base/escape.h"
 #include "base/file.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/parallel.h"
 #include "cli/source_argument.h"
+#include "cli/trust_arguments.h"
+#include "policy/loopholes.h"
 #include "verifier/render.h"
 
 namespace verbatim::cli {
@@ -18,16 +24,15 @@ namespace {
 using Option = std::optional<std::string>;
 
 struct VerifyArguments {
-  std::string evidence;
+  TrustArguments trust;
   Option initdata;
   Option workload;
   std::vector<std::string> collateral;
-  Option at;
   Option measurement;
   Option nonce;
   Option expect;
   std::vector<std::string> skip;
-  Option insecure_trust_root;
+  bool azure_vtpm = false;
   bool json = false;
 };
 
@@ -35,15 +40,9 @@ void check_usage(const VerifyArguments& arguments) {
   if (arguments.workload && !arguments.initdata) {
     throw BadInput("usage", "--workload picks from --initdata, which was not given");
   }
-  std::vector<Option> files = {arguments.evidence, arguments.initdata, arguments.expect,
-                               arguments.insecure_trust_root};
+  std::vector<Option> files = {arguments.initdata, arguments.expect};
   files.insert(files.end(), arguments.collateral.begin(), arguments.collateral.end());
-  if (std::count(files.begin(), files.end(), "") > 0) {
-    throw BadInput("usage", "a file name is empty; is a shell variable unset?");
-  }
-  if (std::count(files.begin(), files.end(), "-") > 1) {
-    throw BadInput("usage", "only one file can be standard input");
-  }
+  arguments.trust.check_files(std::move(files));
 }
 
 // Neither a flag nor the file may quietly overrule the other.
@@ -67,79 +66,140 @@ verifier::Expectations load_expectations(const VerifyArguments& arguments) {
   merge_flag("--measurement", arguments.measurement, verifier::parse_measurement,
              expected.measurement);
   merge_flag("--nonce", arguments.nonce, verifier::parse_nonce, expected.report_data);
+  expected.azure_vtpm |= arguments.azure_vtpm;
   if (arguments.initdata) expected.initdata = load_source(*arguments.initdata, arguments.workload);
   return expected;
 }
 
-void trust_insecurely(const std::string& path, verifier::Context& context) {
-  const std::string file = read_file(path);
-  within(display_name(path), [&] {
-    verifier::Collateral root;
-    root.add(file);
-    if (root.certificates().size() != 1) {
-      throw BadInput("usage", "--insecure-trust-root needs a file with exactly one certificate");
-    }
-    context.roots = verifier::TrustRoots::insecurely_only(root.certificates().front());
-    context.collateral.add(file);
-  });
-}
-
 verifier::Context load_context(const VerifyArguments& arguments) {
-  verifier::Context context = {.roots = verifier::TrustRoots::pinned(),
-                               .time = verifier::current_time(),
-                               .expected = load_expectations(arguments)};
-  if (arguments.at) {
-    context.time = within("--at", [&] { return verifier::parse_time(*arguments.at); });
-  }
+  verifier::Context context = arguments.trust.load();
+  context.expected = load_expectations(arguments);
   for (const std::string& names : arguments.skip) {
     within("--skip", [&] { context.skips.add(names); });
   }
-  for (const std::string& path : arguments.collateral) {
-    for (const std::string& warning : context.collateral.add_path(path)) {
-      print_message("warning: " + warning);
+  for (const std::string& path : arguments.collateral)
+    add_collateral_path(path, context.collateral);
+  if (context.expected.initdata) {
+    for (const policy::Loophole& loophole :
+         policy::find_loopholes(context.expected.initdata->policy)) {
+      context.policy_warnings.push_back({loophole.id, loophole.message});
     }
   }
-  if (arguments.insecure_trust_root) trust_insecurely(*arguments.insecure_trust_root, context);
   return context;
+}
+
+// What to say of one file. Either text may be empty.
+struct Answer {
+  Exit exit;
+  std::string result;
+  std::string message;
+};
+
+Answer describe(const verifier::Verification& verification, const std::string& file,
+                const VerifyArguments& arguments) {
+  using enum verifier::Verdict;
+  const verifier::Verdict verdict = verification.checks.verdict();
+  const Exit exit = verdict == kAccepted   ? Exit::kYes
+                    : verdict == kRejected ? Exit::kNo
+                                           : Exit::kCannotDecide;
+  const bool needs_fetch = verdict == kUndecided && verification.lacks_collateral();
+  const std::string command = arguments.trust.fetch_command(file);
+  if (arguments.json) {
+    Json::Object json = to_json(verification);
+    json.emplace(json.begin(), "file", file);
+    if (needs_fetch) json.emplace_back("fetch_command", command);
+    return {exit, Json(std::move(json)).dump()};
+  }
+  const bool is_fleet = arguments.trust.evidence.size() > 1;
+  std::string text = is_fleet ? to_summary(verification, file) : to_text(verification);
+  if (needs_fetch)
+    text += fmt::format("\n{}to get what is missing: {}", is_fleet ? "  " : "", command);
+  return {exit, text};
+}
+
+// For a file that no check was run on. Programs get a line for it too, unless it is the only file
+// and is bad input.
+Answer describe(const Error& error, Exit exit, const std::string& file,
+                const VerifyArguments& arguments) {
+  Answer answer = {.exit = exit, .message = error.what()};
+  const bool is_fleet = arguments.trust.evidence.size() > 1;
+  if (exit == Exit::kCannotDecide) answer.message.insert(0, "cannot decide: ");
+  if (arguments.json && (is_fleet || exit == Exit::kCannotDecide)) {
+    Json::Object json = verifier::to_json(error);
+    json.emplace(json.begin(), "file", file);
+    answer.result = Json(std::move(json)).dump();
+  } else if (is_fleet) {
+    answer.result = fmt::format("{}: {}", printable(file),
+                                exit == Exit::kBadInput ? "unreadable" : "undecided");
+  }
+  return answer;
+}
+
+Answer judge(const std::string& file, const verifier::Context& context,
+             const VerifyArguments& arguments) {
+  try {
+    return describe(verify(verifier::read_evidence(file), context), file, arguments);
+  } catch (const BadInput& error) {
+    return describe(error, Exit::kBadInput, file, arguments);
+  } catch (const CannotDecide& error) {
+    return describe(error, Exit::kCannotDecide, file, arguments);
+  } catch (const std::exception& error) {
+    const Error fault("internal_error", printable(file + ": internal error: " + error.what()));
+    return describe(fault, Exit::kCannotDecide, file, arguments);
+  }
 }
 
 Exit run_verify(const VerifyArguments& arguments) {
   check_usage(arguments);
-  const std::string name = display_name(arguments.evidence);
-  const std::string bytes = read_file(arguments.evidence);
-  const auto evidence = within(name, [&] { return verifier::parse_evidence(bytes); });
-  const verifier::Verification verification = verifier::verify(evidence, load_context(arguments));
-  print_result(arguments.json ? to_json(verification).dump() : to_text(verification));
-
-  const verifier::Verdict verdict = verification.checks.verdict();
-  if (verdict == verifier::Verdict::kAccepted) return Exit::kYes;
-  return verdict == verifier::Verdict::kUndecided ? Exit::kCannotDecide : Exit::kNo;
+  const verifier::Context context = load_context(arguments);
+  const std::vector<std::string>& files = arguments.trust.evidence;
+  std::map<Exit, size_t> counts;
+  in_parallel(
+      files.size(), "verified",
+      [&](size_t index) { return judge(files[index], context, arguments); },
+      [&](const Answer& answer) {
+        if (!answer.message.empty()) print_message(answer.message);
+        if (!answer.result.empty()) print_result(answer.result);
+        ++counts[answer.exit];
+      });
+  if (files.size() > 1 && !arguments.json) {
+    for (const verifier::Warning& warning : context.policy_warnings) {
+      print_result("WARNING: " + warning.message);
+    }
+    print_result(fmt::format("{} accepted, {} rejected, {} undecided, {} unreadable",
+                             counts[Exit::kYes], counts[Exit::kNo], counts[Exit::kCannotDecide],
+                             counts[Exit::kBadInput]));
+  }
+  for (const Exit exit : {Exit::kBadInput, Exit::kNo, Exit::kCannotDecide}) {
+    if (counts[exit] > 0) return exit;
+  }
+  return Exit::kYes;
 }
 
 }  // namespace
 
 void add_verify(Command program) {
   Command command = program.subcommand(
-      "verify", "Check that genuine SEV-SNP hardware attests to a policy, without the network");
+      "verify",
+      "Check that genuine SEV-SNP or TDX hardware attests to a policy, without the network");
   VerifyArguments& arguments = command.state(run_verify);
-  command.required("EVIDENCE", arguments.evidence, "A raw SEV-SNP attestation report");
+  arguments.trust.declare(command);
   command.optional("--initdata", arguments.initdata, "SRC",
                    "The policy that the guest must be bound to, in any form");
   command.optional("--workload", arguments.workload, "NAME", "Which one, if SRC has several");
-  command.repeated("--collateral", arguments.collateral, "PATH",
-                   "Certificates and CRLs: a file or a folder; repeatable");
-  command.optional("--at", arguments.at, "TIME", "As in 2026-07-15T14:56:56Z; by default, now");
+  command.repeated(
+      "--collateral", arguments.collateral, "PATH",
+      "Certificates, CRLs, TCB info and QE identities: a file or a folder; repeatable");
   command.optional("--measurement", arguments.measurement, "HEX",
-                   "The guest image's launch measurement");
+                   "The guest image's launch measurement: MEASUREMENT or MRTD");
   command.optional("--nonce", arguments.nonce, "HEX", "What REPORT_DATA must hold, before zeros");
   command.optional("--expect", arguments.expect, "FILE",
-                   "JSON with any of measurement, nonce, vmpl, allow_migration_agent, product and "
-                   "minimum_tcb");
+                   "Expected values as JSON; `verbatim inspect --write-expect` starts one");
   command.repeated("--skip", arguments.skip, "CHECK,...",
                    "Any of revocation, tcb, debug, vmpl, measurement, nonce and initdata");
-  command.optional("--insecure-trust-root", arguments.insecure_trust_root, "FILE",
-                   "Trust this certificate instead of AMD's roots: for simulations only");
-  command.flag("--json", arguments.json, "Print the result as one line of JSON");
+  command.flag("--azure-vtpm", arguments.azure_vtpm,
+               "The measurement is Azure's paravisor: take the nonce and init-data from its vTPM");
+  command.flag("--json", arguments.json, "Print a line of JSON for each file");
   command.footer(
       "A check that lacks its input leaves the verdict undecided, unless it is skipped.");
 }

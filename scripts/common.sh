@@ -6,7 +6,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 # shellcheck disable=SC2034  # The scripts use it.
 build_packages=(
-  cmake g++ make ninja-build pkg-config
+  cmake g++ make ninja-build pkg-config libcurl4-openssl-dev
   libcli11-dev libfmt-dev libgtest-dev libre2-dev libssl-dev libyaml-dev nlohmann-json3-dev zlib1g-dev
 )
 

@@ -2,13 +2,12 @@
 
 #include <fmt/core.h>
 
+#include "base/byte_reader.h"
 #include "base/escape.h"
 #include "base/hex.h"
 
 namespace verbatim::verifier {
 namespace {
-
-bool is_all_zero(std::string_view bytes) { return bytes.find_first_not_of('\0') == bytes.npos; }
 
 std::string describe(std::string_view bytes) {
   return is_all_zero(bytes) ? "all zeros" : to_hex(bytes);
@@ -27,34 +26,47 @@ Finding check_measurement(std::string_view measurement, const Expectations& expe
                           describe(*expected.measurement)));
 }
 
-Finding check_nonce(std::string_view report_data, const Expectations& expected) {
+Finding check_nonce(std::string_view field, std::string_view report_data,
+                    const Expectations& expected) {
   if (!expected.report_data) {
     return undecided("nonce_missing", "give the --nonce that you sent, or --skip nonce");
   }
   if (report_data != *expected.report_data) {
-    return fail("nonce_mismatch", fmt::format("REPORT_DATA is {}, not {}", describe(report_data),
+    return fail("nonce_mismatch", fmt::format("{} is {}, not {}", field, describe(report_data),
                                               describe(*expected.report_data)));
   }
-  return pass(is_all_zero(report_data) ? "REPORT_DATA is all zeros, which proves no freshness"
-                                       : "REPORT_DATA holds the nonce");
+  return pass(fmt::format(
+      "{} {}", field,
+      is_all_zero(report_data) ? "is all zeros, which proves no freshness" : "holds the nonce"));
 }
 
 Finding check_initdata(std::string_view field, std::string_view binding,
                        const Expectations& expected) {
+  return check_initdata(field, binding, expected, [&](std::string digest) {
+    digest.resize(binding.size(), '\0');
+    return digest;
+  });
+}
+
+Finding check_initdata(std::string_view field, std::string_view binding,
+                       const Expectations& expected, const Bind& bind) {
   if (!expected.initdata) {
     return undecided("initdata_missing", "give the policy with --initdata, or --skip initdata");
   }
   const initdata::Source& source = *expected.initdata;
-  std::string wanted = source.digest();
-  wanted.resize(binding.size(), '\0');
-  if (binding != wanted) {
-    return fail("binding_mismatch",
-                fmt::format("{} is {}, but {} gives {}", field, describe(binding),
-                            printable(source.place), to_hex(wanted)));
+  const std::string wanted = bind(source.digest());
+  if (binding == wanted) {
+    return pass(fmt::format("{} holds the {} of {}", field, name_of(source.algorithm),
+                            printable(source.place)));
   }
-  return pass(fmt::format("{} is the {} of {}{}", field, name_of(source.algorithm),
-                          printable(source.place),
-                          source.policy ? "" : ", which holds no policy: the image's own applies"));
+  Finding finding =
+      fail("binding_mismatch", fmt::format("{} is {}, but {} gives {}", field, describe(binding),
+                                           printable(source.place), to_hex(wanted)));
+  if (const auto cause = explain_mismatch(source, binding, bind)) {
+    finding.cause = cause->id;
+    finding.message += "; " + cause->explanation;
+  }
+  return finding;
 }
 
 }  // namespace verbatim::verifier

@@ -47,7 +47,7 @@ std::string_view name_of(Check check) {
 }
 
 std::string_view name_of(Result result) {
-  constexpr std::array kNames = {"pass", "skipped", "undecided", "fail"};
+  constexpr std::array kNames = {"absent", "pass", "skipped", "undecided", "fail"};
   return kNames[static_cast<size_t>(result)];
 }
 
@@ -66,6 +66,10 @@ Finding undecided(std::string reason, std::string message) {
   return {Result::kUndecided, std::move(reason), std::move(message)};
 }
 
+Finding not_authenticated() {
+  return undecided("not_authenticated", "needs `signature` and `chain` to pass");
+}
+
 void Skips::add(std::string_view names) {
   while (true) {
     const size_t comma = names.find(',');
@@ -75,22 +79,25 @@ void Skips::add(std::string_view names) {
   }
 }
 
+bool Checklist::is_authentic() const {
+  return (*this)[Check::kSignature].result == Result::kPass &&
+         (*this)[Check::kChain].result == Result::kPass;
+}
+
 void Checklist::conclude(const Skips& skips) {
-  const bool authentic = (*this)[Check::kSignature].result == Result::kPass &&
-                         (*this)[Check::kChain].result == Result::kPass;
   for (const Check check : kAllChecks) {
     if (proves_authenticity(check)) continue;
     Finding& finding = (*this)[check];
     // A failure stands: forged or not, evidence that says the wrong thing is never acceptable.
-    if (!authentic && finding.result == Result::kPass) {
-      finding = undecided("not_authenticated", "needs `signature` and `chain` to pass");
+    if (!is_authentic() && finding.result == Result::kPass) {
+      finding = not_authenticated();
     }
-    if (skips.contains(check)) finding = skipped(finding);
+    if (skips.contains(check) && finding.result != Result::kAbsent) finding = skipped(finding);
   }
 }
 
 Verdict Checklist::verdict() const {
-  Result worst = Result::kPass;
+  Result worst = is_authentic() ? Result::kPass : Result::kUndecided;
   for (const Finding& finding : findings_) worst = std::max(worst, finding.result);
   if (worst == Result::kPass || worst == Result::kSkipped) return Verdict::kAccepted;
   return worst == Result::kUndecided ? Verdict::kUndecided : Verdict::kRejected;

@@ -25,8 +25,8 @@ inline constexpr std::array kAllChecks = {
     Check::kVmpl,      Check::kMeasurement, Check::kNonce,      Check::kInitdata,
 };
 
-// From best to worst.
-enum class Result { kPass, kSkipped, kUndecided, kFail };
+// From best to worst. A check that the TEE lacks is absent, and is not shown.
+enum class Result { kAbsent, kPass, kSkipped, kUndecided, kFail };
 
 enum class Verdict { kAccepted, kRejected, kUndecided };
 
@@ -40,12 +40,20 @@ struct Finding {
   Result result = Result::kUndecided;
   std::string reason = "not_run";                  // Stable, for programs.
   std::string message = "this check was not run";  // For people; already escaped.
+  std::string cause;  // Stable, where a mismatch has a known explanation.
+};
+
+// What a relying party should know, though it does not change the verdict.
+struct Warning {
+  std::string id;       // Stable, for programs.
+  std::string message;  // Already escaped.
 };
 
 Finding pass(std::string message);
 Finding fail(std::string reason, std::string message);
 // The message says what would settle it.
 Finding undecided(std::string reason, std::string message);
+Finding not_authenticated();
 
 // The checks that the caller waives. It cannot hold `signature` or `chain`.
 class Skips {
@@ -63,6 +71,8 @@ class Checklist {
  public:
   Finding& operator[](Check check) { return findings_[static_cast<size_t>(check)]; }
   const Finding& operator[](Check check) const { return findings_[static_cast<size_t>(check)]; }
+
+  bool is_authentic() const;
 
   // Withdraws passes that rest on evidence that is not authentic, then applies `skips`.
   void conclude(const Skips& skips);

@@ -10,6 +10,7 @@
 #include "base/escape.h"
 #include "base/file.h"
 #include "verifier/pem.h"
+#include "verifier/snp/certificate_table.h"
 
 namespace verbatim::verifier {
 namespace {
@@ -47,11 +48,42 @@ Type parse_block(const PemBlock& block) {
                                             block.line, block.label));
 }
 
+template <typename Type>
+void append(std::vector<Type>& items, const std::vector<Type>& more) {
+  items.insert(items.end(), more.begin(), more.end());
+}
+
 }  // namespace
 
 bool Collateral::add(std::string_view file) {
+  if (!snp::is_certificate_table(file)) return add_x509(file) || add_document(file);
+  Collateral table;
+  bool found = false;
+  for (const std::string_view entry : snp::read_certificate_table(file)) {
+    found |= table.add_x509(entry);
+  }
+  add(table);
+  return found;
+}
+
+void Collateral::add(const Collateral& other) {
+  for (const Certificate& certificate : other.certificates_) add(certificate);
+  append(crls_, other.crls_);
+  append(tcb_infos_, other.tcb_infos_);
+  append(qe_identities_, other.qe_identities_);
+}
+
+bool Collateral::add_document(std::string_view file) {
+  const auto info = tdx::parse_tcb_info(file);
+  const auto identity = tdx::parse_qe_identity(file);
+  if (info) tcb_infos_.push_back(info);
+  if (identity) qe_identities_.push_back(identity);
+  return info || identity;
+}
+
+bool Collateral::add_x509(std::string_view file) {
   if (auto certificate = Certificate::parse(file)) {
-    keep(*std::move(certificate));
+    add(*std::move(certificate));
     return true;
   }
   if (auto crl = Crl::parse(file)) {
@@ -67,8 +99,8 @@ bool Collateral::add(std::string_view file) {
       certificates.push_back(parse_block<Certificate>(block));
     }
   }
-  for (const Certificate& certificate : certificates) keep(certificate);
-  crls_.insert(crls_.end(), crls.begin(), crls.end());
+  for (const Certificate& certificate : certificates) add(certificate);
+  append(crls_, crls);
   return !certificates.empty() || !crls.empty();
 }
 
@@ -80,8 +112,10 @@ std::vector<std::string> Collateral::add_path(const std::string& path) {
   std::error_code left_to_read_file;
   if (path == "-" || !fs::is_directory(path, left_to_read_file)) {
     if (add_file(path)) return {};
-    throw BadInput("not_collateral", printable(display_name(path)) +
-                                         ": holds no certificate or CRL, in either DER or PEM");
+    throw BadInput(
+        "not_collateral",
+        printable(display_name(path)) +
+            ": holds no certificate or CRL in DER or PEM, and no TDX TCB info or QE identity");
   }
   std::vector<std::string> warnings;
   for (const std::string& file : small_files_below(path)) {
@@ -94,7 +128,7 @@ std::vector<std::string> Collateral::add_path(const std::string& path) {
   return warnings;
 }
 
-void Collateral::keep(Certificate certificate) {
+void Collateral::add(Certificate certificate) {
   const bool known = std::any_of(
       certificates_.begin(), certificates_.end(),
       [&](const Certificate& other) { return other.fingerprint() == certificate.fingerprint(); });

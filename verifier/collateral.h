@@ -4,30 +4,39 @@
 #include <string_view>
 #include <vector>
 
+#include "verifier/tdx/documents.h"
 #include "verifier/x509.h"
 
 namespace verbatim::verifier {
 
-// Certificates and revocation lists from anywhere, the host included. Being here earns no trust.
+// Certificates, revocation lists and Intel's signed documents from anywhere, the host included.
+// Being here earns no trust. Copies are cheap.
 class Collateral {
  public:
-  // Adds what a DER or PEM file holds, and returns whether that was anything.
-  // Throws BadInput, adding nothing, if the PEM is damaged.
+  // Adds what a file holds, and returns whether that was anything: DER, PEM, an SEV-SNP
+  // certificate table, TCB info or a QE identity. Throws BadInput, adding nothing, if it is
+  // damaged.
   bool add(std::string_view file);
+  void add(const Collateral& other);
+  void add(Certificate certificate);
 
   // Adds a file, which must hold collateral, or all that a folder and its subfolders hold.
   // Returns a warning for each damaged or unreadable file in a folder. Throws BadInput.
   std::vector<std::string> add_path(const std::string& path);
 
-  // Without repeats.
-  const std::vector<Certificate>& certificates() const { return certificates_; }
+  const std::vector<Certificate>& certificates() const { return certificates_; }  // No repeats.
   const std::vector<Crl>& crls() const { return crls_; }
+  const tdx::Documents<tdx::TcbInfo>& tcb_infos() const { return tcb_infos_; }
+  const tdx::Documents<tdx::QeIdentity>& qe_identities() const { return qe_identities_; }
 
  private:
-  void keep(Certificate certificate);
+  bool add_x509(std::string_view file);
+  bool add_document(std::string_view file);
 
   std::vector<Certificate> certificates_;
   std::vector<Crl> crls_;
+  tdx::Documents<tdx::TcbInfo> tcb_infos_;
+  tdx::Documents<tdx::QeIdentity> qe_identities_;
 };
 
 }  // namespace verbatim::verifier

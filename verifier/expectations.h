@@ -1,12 +1,16 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
 #include "initdata/source.h"
 #include "verifier/snp/product.h"
+#include "verifier/tdx/documents.h"
 
 namespace verbatim::verifier {
 
@@ -16,14 +20,25 @@ struct Expectations {
   std::optional<std::string> report_data;
   std::optional<initdata::Source> initdata;
 
+  bool allow_migration_agent = false;
+
   // SEV-SNP only.
   uint32_t vmpl = 0;
-  bool allow_migration_agent = false;
   std::optional<snp::Product> product;
   snp::Tcb minimum_tcb;
+
+  // TDX only.
+  std::array<std::optional<std::string>, 4> rtmrs;
+  std::set<tdx::Status> accepted_tcb_statuses = {tdx::Status::kUpToDate};
+  uint32_t minimum_tcb_evaluation_data_number = 0;
+
+  // Whether `measurement` is that of Azure's paravisor, which keeps a vTPM for the guest.
+  bool azure_vtpm = false;
+  std::map<unsigned, std::string> pcrs;
 };
 
 // Each throws BadInput.
+snp::Product parse_product(const std::string& name);
 std::string parse_measurement(std::string_view hex);
 // The REPORT_DATA that carries a nonce: the nonce, then zeros.
 std::string parse_nonce(std::string_view hex);

@@ -19,13 +19,15 @@ class TrustRoots {
   static TrustRoots insecurely_only(const Certificate& root);
 
   bool trusts_for_snp(const Certificate& root) const;
+  bool trusts_for_tdx(const Certificate& root) const { return root.fingerprint() == tdx_; }
   bool is_insecure() const { return insecure_; }
 
  private:
-  TrustRoots(std::vector<std::string> snp, bool insecure)
-      : snp_(std::move(snp)), insecure_(insecure) {}
+  TrustRoots(std::vector<std::string> snp, std::string tdx, bool insecure)
+      : snp_(std::move(snp)), tdx_(std::move(tdx)), insecure_(insecure) {}
 
   std::vector<std::string> snp_;
+  std::string tdx_;
   bool insecure_;
 };
 

@@ -1,38 +1,45 @@
 #include "verifier/verify.h"
 
-#include "base/byte_reader.h"
-#include "base/error.h"
+#include <algorithm>
+#include <array>
+
 #include "verifier/snp/verify.h"
+#include "verifier/tdx/verify.h"
 
 namespace verbatim::verifier {
 namespace {
 
-// An SNP report cannot look like this: its version has 32 bits, so its "key type" is zero.
-bool is_tdx_quote(std::string_view evidence) {
-  constexpr uint32_t kTeeTypeTdx = 0x81;
-  if (evidence.size() < 8) return false;
-  ByteReader header(evidence);
-  const auto version = header.little_endian<uint16_t>("version");
-  const auto key_type = header.little_endian<uint16_t>("attestation key type");
-  const auto tee_type = header.little_endian<uint32_t>("TEE type");
-  return version >= 4 && key_type != 0 && tee_type == kTeeTypeTdx;
+std::string_view report_data_of(const Evidence& evidence) {
+  if (const auto* quote = std::get_if<tdx::Quote>(&evidence.hardware))
+    return quote->body.report_data;
+  return std::get<snp::Report>(evidence.hardware).report_data;
 }
 
 }  // namespace
 
-Evidence parse_evidence(std::string_view bytes) {
-  if (is_tdx_quote(bytes)) {
-    throw CannotDecide("tdx_unsupported",
-                       "this is an Intel TDX quote, and only AMD SEV-SNP reports are supported; "
-                       "use a TDX verifier");
-  }
-  return snp::parse_report(bytes);
+bool Verification::lacks_collateral() const {
+  constexpr std::array<std::string_view, 6> kReasons = {
+      "leaf_missing",     "issuer_missing",      "crl_missing",
+      "tcb_info_missing", "qe_identity_missing", "tcb_signer_missing"};
+  return std::any_of(kAllChecks.begin(), kAllChecks.end(), [&](Check check) {
+    return std::find(kReasons.begin(), kReasons.end(), checks[check].reason) != kReasons.end();
+  });
 }
 
 Verification verify(const Evidence& evidence, const Context& context) {
-  Verification verification =
-      std::visit([&](const auto& parsed) { return run_checks(parsed, context); }, evidence);
+  Basis basis = {context.roots, context.time, context.collateral, context.cache};
+  basis.offered.add(evidence.attached);
+  basis.all.add(basis.offered);
+
+  Verification verification = std::visit(
+      [&](const auto& hardware) { return run_checks(hardware, basis, context.expected); },
+      evidence.hardware);
+  std::vector<Warning>& warnings = verification.warnings;
+  appraise_vtpm(evidence.vtpm, report_data_of(evidence), context.expected, verification.checks,
+                warnings);
+  warnings.insert(warnings.begin(), context.policy_warnings.begin(), context.policy_warnings.end());
   verification.checks.conclude(context.skips);
+  if (!verification.checks.is_authentic()) verification.grade.reset();
   verification.time = context.time;
   verification.insecure_trust_root = context.roots.is_insecure();
   return verification;

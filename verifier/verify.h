@@ -1,14 +1,15 @@
 #pragma once
 
+#include <optional>
 #include <string>
-#include <string_view>
-#include <variant>
+#include <vector>
 
 #include "base/json.h"
 #include "verifier/check.h"
 #include "verifier/collateral.h"
+#include "verifier/evidence.h"
 #include "verifier/expectations.h"
-#include "verifier/snp/report.h"
+#include "verifier/tdx/grade.h"
 #include "verifier/timestamp.h"
 #include "verifier/trust_roots.h"
 
@@ -19,26 +20,28 @@ struct Context {
   TrustRoots roots;
   Time time;
   Collateral collateral;
+  Collateral cache;  // Unlike `collateral`, not meant for any evidence in particular.
   Expectations expected;
   Skips skips;
+  // What is wrong with the policy in `expected`, from a caller that can evaluate it.
+  std::vector<Warning> policy_warnings;
 };
 
 struct Verification {
   std::string tee;
   Checklist checks;
+  std::vector<Warning> warnings;
   // What the evidence claims: true only if `signature` and `chain` passed.
   Json::Object fields;
+  std::optional<tdx::Grade> grade;  // AMD publishes no signed status.
   Time time;
   bool insecure_trust_root = false;
+
+  // Whether a check is undecided for want of something that the vendor publishes.
+  bool lacks_collateral() const;
 };
 
-// Well-formed evidence of any supported TEE.
-using Evidence = std::variant<snp::Report>;
-
-// Throws BadInput for malformed evidence, and CannotDecide for a kind that is not supported.
-Evidence parse_evidence(std::string_view bytes);
-
-// Authenticates and appraises.
+// Authenticates and appraises. Threads may share `context`.
 Verification verify(const Evidence& evidence, const Context& context);
 
 }  // namespace verbatim::verifier

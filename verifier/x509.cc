@@ -1,15 +1,14 @@
 #include "verifier/x509.h"
 
-#include <openssl/ec.h>
 #include <openssl/evp.h>
 #include <openssl/x509.h>
 
-#include <array>
 #include <ctime>
 
 #include "base/digest.h"
 #include "base/escape.h"
 #include "base/hex.h"
+#include "verifier/memo.h"
 #include "verifier/openssl.h"
 
 namespace verbatim::verifier {
@@ -47,42 +46,43 @@ std::string only_entry(const X509_NAME* name, int nid) {
   return bytes_of(X509_NAME_ENTRY_get_data(X509_NAME_get_entry(name, index)));
 }
 
-bool is_p384(const EVP_PKEY* key) {
-  std::array<char, 32> curve = {};
-  return key != nullptr && EVP_PKEY_is_a(key, "EC") == 1 &&
-         EVP_PKEY_get_group_name(key, curve.data(), curve.size(), nullptr) == 1 &&
-         std::string_view(curve.data()) == SN_secp384r1;
-}
-
-std::string ecdsa_signature_der(std::string_view r, std::string_view s) {
-  const auto integer = [](std::string_view bytes) {
-    return own(BN_bin2bn(data_of(bytes), static_cast<int>(bytes.size()), nullptr), BN_free);
-  };
-  const auto signature = own(ECDSA_SIG_new(), ECDSA_SIG_free);
-  auto r_integer = integer(r);
-  auto s_integer = integer(s);
-  require(ECDSA_SIG_set0(signature.get(), r_integer.release(), s_integer.release()) == 1,
-          "hold a signature");
-  const int size = i2d_ECDSA_SIG(signature.get(), nullptr);
-  require(size > 0, "measure a signature");
-  std::string der(static_cast<size_t>(size), '\0');
-  auto* cursor = reinterpret_cast<unsigned char*>(der.data());
-  require(i2d_ECDSA_SIG(signature.get(), &cursor) == size, "encode a signature");
-  return der;
+std::optional<std::string> validate_path(X509* leaf, X509* intermediate, X509* root) {
+  // A new store trusts nothing else: neither the system's roots nor SSL_CERT_FILE.
+  const auto trusted = own(X509_STORE_new(), X509_STORE_free);
+  const auto untrusted = own(
+      sk_X509_new_null(), +[](STACK_OF(X509) * stack) { sk_X509_free(stack); });
+  const auto context = own(X509_STORE_CTX_new(), X509_STORE_CTX_free);
+  require(X509_STORE_add_cert(trusted.get(), root) == 1 &&
+              sk_X509_push(untrusted.get(), intermediate) == 1 &&
+              X509_STORE_CTX_init(context.get(), trusted.get(), leaf, untrusted.get()) == 1,
+          "start to validate a path");
+  // Not X509_STRICT: AMD's leaves have no authority key identifier.
+  X509_STORE_CTX_set_flags(context.get(), X509_V_FLAG_NO_CHECK_TIME);
+  if (X509_verify_cert(context.get()) != 1) {
+    return X509_verify_cert_error_string(X509_STORE_CTX_get_error(context.get()));
+  }
+  if (sk_X509_num(X509_STORE_CTX_get0_chain(context.get())) != 3) {
+    return "the path does not pass through the intermediate";
+  }
+  return std::nullopt;
 }
 
 }  // namespace
 
 std::optional<Certificate> Certificate::parse(std::string_view der) {
+  openssl::start();  // Before the memo is made, so that OpenSSL outlives it.
+  static Memo<std::optional<Certificate>> parsed;
   Certificate certificate;
-  certificate.x509_ = decode_whole(der, d2i_X509, X509_free);
-  if (!certificate.x509_) return std::nullopt;
-  const auto from = time_of(X509_get0_notBefore(certificate.x509_.get()));
-  const auto until = time_of(X509_get0_notAfter(certificate.x509_.get()));
-  if (!from || !until) return std::nullopt;
-  certificate.validity_ = {*from, *until};
   certificate.fingerprint_ = to_hex(digest(HashAlgorithm::kSha256, der));
-  return certificate;
+  return parsed.get(certificate.fingerprint_, [&]() -> std::optional<Certificate> {
+    certificate.x509_ = decode_whole(der, d2i_X509, X509_free);
+    if (!certificate.x509_) return std::nullopt;
+    const auto from = time_of(X509_get0_notBefore(certificate.x509_.get()));
+    const auto until = time_of(X509_get0_notAfter(certificate.x509_.get()));
+    if (!from || !until) return std::nullopt;
+    certificate.validity_ = {*from, *until};
+    return certificate;
+  });
 }
 
 std::string Certificate::common_name() const {
@@ -111,8 +111,11 @@ bool Certificate::names_as_issuer(const Certificate& issuer) const {
 }
 
 bool Certificate::is_signed_by(const Certificate& issuer) const {
-  EVP_PKEY* key = X509_get0_pubkey(issuer.x509_.get());
-  return key != nullptr && X509_verify(x509_.get(), key) == 1;
+  static Memo<bool> verified;
+  return verified.get(fingerprint_ + issuer.fingerprint_, [&] {
+    EVP_PKEY* key = X509_get0_pubkey(issuer.x509_.get());
+    return key != nullptr && X509_verify(x509_.get(), key) == 1;
+  });
 }
 
 bool Certificate::is_signed_with_pss_sha384() const {
@@ -124,38 +127,20 @@ bool Certificate::is_signed_with_pss_sha384() const {
          scheme == NID_rsassaPss && hash == NID_sha384 && (flags & X509_SIG_INFO_TLS) != 0;
 }
 
-bool Certificate::verifies_p384(std::string_view message, std::string_view r,
-                                std::string_view s) const {
-  EVP_PKEY* key = X509_get0_pubkey(x509_.get());
-  if (!is_p384(key)) return false;
-  const std::string signature = ecdsa_signature_der(r, s);
-  const auto context = own(EVP_MD_CTX_new(), EVP_MD_CTX_free);
-  require(EVP_DigestVerifyInit(context.get(), nullptr, EVP_sha384(), nullptr, key) == 1,
-          "start to verify a signature");
-  return EVP_DigestVerify(context.get(), data_of(signature), signature.size(), data_of(message),
-                          message.size()) == 1;
+PublicKey Certificate::key() const {
+  return PublicKey({X509_get_pubkey(x509_.get()), EVP_PKEY_free});
+}
+
+bool Certificate::is_signed_with_ecdsa_sha256() const {
+  return X509_get_signature_nid(x509_.get()) == NID_ecdsa_with_SHA256;
 }
 
 std::optional<std::string> Certificate::path_error(const Certificate& intermediate,
                                                    const Certificate& root) const {
-  // A new store trusts nothing else: neither the system's roots nor SSL_CERT_FILE.
-  const auto trusted = own(X509_STORE_new(), X509_STORE_free);
-  const auto untrusted = own(
-      sk_X509_new_null(), +[](STACK_OF(X509) * stack) { sk_X509_free(stack); });
-  const auto context = own(X509_STORE_CTX_new(), X509_STORE_CTX_free);
-  require(X509_STORE_add_cert(trusted.get(), root.x509_.get()) == 1 &&
-              sk_X509_push(untrusted.get(), intermediate.x509_.get()) == 1 &&
-              X509_STORE_CTX_init(context.get(), trusted.get(), x509_.get(), untrusted.get()) == 1,
-          "start to validate a path");
-  // Not X509_STRICT: AMD's leaves have no authority key identifier.
-  X509_STORE_CTX_set_flags(context.get(), X509_V_FLAG_NO_CHECK_TIME);
-  if (X509_verify_cert(context.get()) != 1) {
-    return X509_verify_cert_error_string(X509_STORE_CTX_get_error(context.get()));
-  }
-  if (sk_X509_num(X509_STORE_CTX_get0_chain(context.get())) != 3) {
-    return "the path does not pass through the intermediate";
-  }
-  return std::nullopt;
+  static Memo<std::optional<std::string>> errors;
+  return errors.get(fingerprint_ + intermediate.fingerprint_ + root.fingerprint_, [&] {
+    return validate_path(x509_.get(), intermediate.x509_.get(), root.x509_.get());
+  });
 }
 
 std::optional<Crl> Crl::parse(std::string_view der) {
@@ -166,6 +151,10 @@ std::optional<Crl> Crl::parse(std::string_view der) {
   const auto until = time_of(X509_CRL_get0_nextUpdate(crl.crl_.get()));
   if (!from || !until) return std::nullopt;
   crl.validity_ = {*from, *until};
+  crl.fingerprint_ = to_hex(digest(HashAlgorithm::kSha256, der));
+  // OpenSSL sorts the entries on the first look-up. Have that done before threads share the list.
+  X509_CRL_get0_by_serial(crl.crl_.get(), nullptr,
+                          own(ASN1_INTEGER_new(), ASN1_INTEGER_free).get());
   return crl;
 }
 
@@ -175,8 +164,11 @@ bool Crl::names_as_issuer(const Certificate& issuer) const {
 }
 
 bool Crl::is_signed_by(const Certificate& issuer) const {
-  EVP_PKEY* key = X509_get0_pubkey(issuer.x509_.get());
-  return key != nullptr && X509_CRL_verify(crl_.get(), key) == 1;
+  static Memo<bool> verified;
+  return verified.get(fingerprint_ + issuer.fingerprint_, [&] {
+    EVP_PKEY* key = X509_get0_pubkey(issuer.x509_.get());
+    return key != nullptr && X509_CRL_verify(crl_.get(), key) == 1;
+  });
 }
 
 bool Crl::is_complete() const { return X509_CRL_get_ext_by_critical(crl_.get(), 1, -1) < 0; }

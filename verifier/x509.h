@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "verifier/public_key.h"
 #include "verifier/timestamp.h"
 
 namespace verbatim::verifier {
@@ -17,7 +18,8 @@ struct Validity {
   Time until;
 };
 
-// A well-formed X.509 certificate, which nobody need have vouched for. Copies are cheap.
+// A well-formed X.509 certificate, which nobody need have vouched for. Copies are cheap, and
+// the same bytes are parsed, and their signature checked, once in a process.
 class Certificate {
  public:
   // Nothing, unless `der` is one certificate and no more.
@@ -39,10 +41,9 @@ class Certificate {
   bool is_signed_by(const Certificate& issuer) const;
   // RSASSA-PSS with SHA-384, MGF1 with SHA-384, and 48 bytes of salt.
   bool is_signed_with_pss_sha384() const;
+  bool is_signed_with_ecdsa_sha256() const;
 
-  // Whether this certificate's key is on P-384 and made the signature (r, s), both big-endian,
-  // over the SHA-384 of `message`.
-  bool verifies_p384(std::string_view message, std::string_view r, std::string_view s) const;
+  PublicKey key() const;
 
   // Why RFC 5280 refuses this certificate below `intermediate` below `root`, dates aside.
   std::optional<std::string> path_error(const Certificate& intermediate,
@@ -74,6 +75,7 @@ class Crl {
   Crl() = default;
 
   std::shared_ptr<X509_CRL> crl_;
+  std::string fingerprint_;
   Validity validity_;
 };
 

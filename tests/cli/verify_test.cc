@@ -1,6 +1,7 @@
 #include <sys/stat.h>
 
 #include <filesystem>
+#include <sstream>
 
 #include "base/file.h"
 #include "base/json.h"
@@ -9,13 +10,6 @@
 
 namespace verbatim::testing {
 namespace {
-
-using Words = std::vector<std::string>;
-
-Words operator+(Words words, const Words& more) {
-  words.insert(words.end(), more.begin(), more.end());
-  return words;
-}
 
 std::string real(const std::string& name) {
   return shared_path("attestation/snp/aci-v3-milan-policy/" + name);
@@ -84,11 +78,11 @@ TEST(Verify, RejectsOneChangedByteOfTheRealReportOrPolicy) {
   const Outcome report = run_verbatim(verify_real("-", real("policy.rego")),
                                       with_one_byte_changed(real("report.bin"), 0x140));
   EXPECT_EQ(report.exit_code, 1);
-  EXPECT_CONTAINS(report.out, "; failed: signature\n");
+  EXPECT_CONTAINS(report.out, "; failed: signature; WARNING: policy_not_for_kata\n");
   const Outcome policy = run_verbatim(verify_real(real("report.bin"), "-"),
                                       with_one_byte_changed(real("policy.rego"), 200));
   EXPECT_EQ(policy.exit_code, 1);
-  EXPECT_CONTAINS(policy.out, "; failed: initdata\n");
+  EXPECT_CONTAINS(policy.out, "; failed: initdata; WARNING: policy_not_for_kata\n");
 }
 
 TEST(Verify, AnInsecureRootReplacesAmdsRoots) {
@@ -98,18 +92,6 @@ TEST(Verify, AnInsecureRootReplacesAmdsRoots) {
       run_verbatim(verify_real(real("report.bin"), real("policy.rego")) + simulation.trust);
   EXPECT_EQ(outcome.exit_code, 1) << outcome.err;
   EXPECT_CONTAINS(outcome.out, "not a trusted root");
-}
-
-TEST(Verify, CannotDecideAnyTdxQuote) {
-  REQUIRE_SHARED_DATA();
-  int count = 0;
-  for (const auto& folder : std::filesystem::directory_iterator(shared_path("attestation/tdx"))) {
-    const Outcome outcome = run_verbatim({"verify", folder.path() / "quote.bin"});
-    EXPECT_EQ(outcome.exit_code, 3);
-    EXPECT_CONTAINS(outcome.err, "quote.bin: this is an Intel TDX quote");
-    ++count;
-  }
-  EXPECT_GT(count, 0);
 }
 
 TEST(Verify, TrustsASimulationOnlyOnRequestAndSaysSo) {
@@ -183,6 +165,11 @@ TEST(Verify, BadInputIsExit2WithItsPlaceAndCause) {
       {{"--collateral", ""}, "a file name is empty"},
       {{"--insecure-trust-root", ""}, "a file name is empty"},
       {{"--insecure-trust-root", simulation.policy}, "exactly one certificate"},
+      {{"--cache", ""}, "a file name is empty"},
+      {{"[]"}, "looks like a list"},
+      {expect, "can never be accepted", R"({"accepted_tcb_statuses": ["Revoked"]})"},
+      {expect, "not one of Intel's", R"({"accepted_tcb_statuses": ["uptodate"]})"},
+      {expect, "0 to 23", R"({"pcrs": {"08": "00"}})"},
       {{"--workload", "web"}, "--initdata, which was not given"},
       {{"--initdata", "-", "--expect", "-"}, "only one file can be standard input"},
       {{"--collateral", simulation.policy}, "policy.rego: holds no certificate or CRL"},
@@ -220,6 +207,122 @@ TEST(Verify, EachKeyOfTheExpectationsFileReachesItsCheck) {
   for (const auto& [file, check] : cases) {
     EXPECT_CONTAINS(run_verbatim(command, file).out, "; failed: " + check + ";");
   }
+}
+
+// The ids of the warnings in one line of JSON.
+std::string warnings_in(const std::string& line) {
+  std::string ids;
+  const Json result = Json::parse(line);
+  for (const Json& warning : result.at("warnings").array()) ids += warning.at("id").string();
+  return ids;
+}
+
+TEST(Verify, SaysWhenThePolicyMayNotStayInForce) {
+  const Simulation simulation;
+  const std::string start = "package agent_policy\ndefault SetPolicyRequest := false\n";
+  const std::pair<std::string, std::string> cases[] = {
+      {start, ""},
+      {"package agent_policy\n# SetPolicyRequest := true\nExecProcessRequest if input.a\n", ""},
+      {start + "settings := {\"open\": false}\nSetPolicyRequest if settings.open\n", ""},
+      {start + "SetPolicyRequest if 1 + 1 == 2\n", "policy_replaceable"},
+      {"package agent_policy\nSetPolicyRequest := {\"allowed\": true}\n", "policy_replaceable"},
+      {start + "AllowRequestsFailingPolicy if not input.a\n", "policy_not_enforced"},
+      {start + "SetPolicyRequest if input.policy == \"a\"\n", "policy_may_be_replaceable"},
+      {start + "SetPolicyRequest if data.pstate.open\n", "policy_may_be_replaceable"},
+      {start +
+           "SetPolicyRequest if f(1)\nf(x) if x in r\nr contains n if n := count(input.policy)\n",
+       "policy_may_be_replaceable"},
+      {"package agent_policy\nimport input.policy as p\nSetPolicyRequest if p == \"a\"\n",
+       "policy_may_be_replaceable"},
+      {"package agent_policy.SetPolicyRequest\nallowed := input.policy == \"a\"\n",
+       "policy_may_be_replaceable"},
+      {start + "SetPolicyRequest if { true with input as 1 }\n", "policy_undecided"},
+      {"package policy\n", "policy_not_for_kata"},
+      {"version = \"0.1.0\"\nalgorithm = \"sha256\"\n[data]\n", "policy_absent"},
+  };
+  for (const auto& [policy, warning] : cases) {
+    const Outcome outcome =
+        run_verbatim(simulation.bare + Words{"--initdata", "-", "--json"}, policy);
+    EXPECT_EQ(warnings_in(outcome.out), warning) << policy << outcome.out << outcome.err;
+  }
+  EXPECT_CONTAINS(run_verbatim(simulation.bare + Words{"--initdata", "-"}, cases[3].first).out,
+                  "; WARNING: policy_replaceable");
+}
+
+TEST(Verify, GivesEachFileOfAFleetItsResultInOrder) {
+  const Simulation simulation;
+  const std::string good = simulation.bare.back();
+  const std::string forged = simulation.folder.write("forged", with_one_byte_changed(good, 0x140));
+  const std::string newer = simulation.folder.write("newer", read_file(good).replace(0, 1, "\6"));
+  const std::string absent = simulation.folder.path("absent");
+  const Words command = simulation.complete + simulation.trust;
+  const Words files = Words{absent, forged, newer} + Words(40, good);
+
+  const Outcome json = run_verbatim(command + files + Words{"--json"});
+  EXPECT_EQ(json.exit_code, 2);
+  EXPECT_CONTAINS(json.err, "absent: cannot read");
+  std::istringstream lines(json.out);
+  std::string verdicts;
+  for (const std::string& file : Words{good} + files) {
+    std::string line;
+    std::getline(lines, line);
+    EXPECT_EQ(Json::parse(line).at("file").string(), file);
+    verdicts += Json::parse(line).at("verdict").string().front();
+  }
+  EXPECT_EQ(verdicts, "auru" + std::string(40, 'a'));
+
+  EXPECT_CONTAINS(run_verbatim(command + files).out,
+                  "41 accepted, 1 rejected, 1 undecided, 1 unreadable");
+  EXPECT_EQ(run_verbatim(command + Words{newer, forged}).exit_code, 1);
+  EXPECT_EQ(run_verbatim(command + Words{newer}).exit_code, 3);
+  const Outcome fine = run_verbatim(command + Words{good});
+  EXPECT_EQ(fine.exit_code, 0);
+  EXPECT_EQ(fine.err, "");
+  const Outcome alone = run_verbatim({"verify", newer, "--json"});
+  EXPECT_EQ(alone.exit_code, 3);
+  EXPECT_EQ(Json::parse(alone.out).at("error").at("reason").string(), "report_version");
+}
+
+TEST(Verify, AFileNameStaysOneWordInTheCommandThatItPrints) {
+  const Simulation simulation;
+  for (const char* name : {"a b$(echo c)", "it's\n`echo d`\x1B\xFF\\"}) {
+    const std::string file = simulation.folder.write(name, read_file(simulation.bare.back()));
+    const Json result = Json::parse(run_verbatim({"verify", file, "--json"}).out);
+    // A shell function stands in for the program, so nothing is fetched.
+    EXPECT_EQ(run_program(
+                  {"bash", "-c",
+                   "verbatim() { printf '<%s>' \"$@\"; }; " + result.at("fetch_command").string()})
+                  .out,
+              "<collateral><fetch><" + file + ">");
+  }
+}
+
+TEST(Inspect, ShowsFieldsAsUnverifiedAndStartsAnExpectationsFile) {
+  const Simulation simulation;
+  const std::string file = simulation.folder.path("start.json");
+  const Outcome text = run_verbatim({"inspect", simulation.bare.back(), "--write-expect", file});
+  EXPECT_EQ(text.exit_code, 0);
+  EXPECT_CONTAINS(text.out, "SEV-SNP report, UNVERIFIED");
+  const Json json = Json::parse(run_verbatim({"inspect", simulation.bare.back(), "--json"}).out);
+  EXPECT_FALSE(json.at("verified").boolean());
+  EXPECT_EQ(json.at("fields").at("product").string(), "Milan");
+  const Outcome outcome = run_verbatim(
+      simulation.bare + simulation.trust +
+      Words{"--collateral", simulation.out, "--expect", file, "--skip", "initdata,nonce"});
+  EXPECT_EQ(outcome.exit_code, 0) << outcome.out << outcome.err;
+  EXPECT_CONTAINS(outcome.out, "meets the minimum");
+}
+
+TEST(Inspect, AnAzureQuoteMeetsItsOwnExpectationsOnlyIfAVtpmIsExpected) {
+  REQUIRE_SHARED_DATA();
+  const std::string evidence = shared_path("attestation/tdx/v4-azure-json/evidence.json");
+  const std::string expectations = run_verbatim({"inspect", evidence, "--write-expect", "-"}).out;
+  const Words command = {"verify", evidence,     "--expect", "-",
+                         "--at",   "2025-06-19", "--skip",   "revocation,tcb,nonce,initdata"};
+  EXPECT_EQ(run_verbatim(command, expectations).exit_code, 3);
+  const Outcome outcome = run_verbatim(command + Words{"--azure-vtpm"}, expectations);
+  EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
+  EXPECT_CONTAINS(outcome.out, "as expected: MRTD, RTMR0, RTMR1, RTMR2");
 }
 
 }  // namespace

@@ -6,6 +6,13 @@
 
 namespace verbatim::testing {
 
+using Words = std::vector<std::string>;
+
+inline Words operator+(Words words, const Words& more) {
+  words.insert(words.end(), more.begin(), more.end());
+  return words;
+}
+
 struct Outcome {
   int exit_code;  // 128 plus the signal, if one ended the process.
   std::string out;

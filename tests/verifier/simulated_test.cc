@@ -276,7 +276,6 @@ TEST(Simulated, TheTextAdmitsWhatWasNotCheckedAndEscapesNames) {
   const std::string text = to_text(trial.run());
   EXPECT_CONTAINS(text, "skipped    debug        would have failed: ");
   EXPECT_CONTAINS(text, "no minimum was set");
-  EXPECT_CONTAINS(text, "which holds no policy");
   EXPECT_CONTAINS(text, "\naccepted at 2027-01-15T08:00:00Z; not checked: debug; INSECURE");
 
   trial.root.subject.common_name = "\x1B[2J\naccepted";

@@ -1,5 +1,6 @@
 #include "verifier/simulator/authority.h"
 
+#include <openssl/core_names.h>
 #include <openssl/ec.h>
 #include <openssl/evp.h>
 #include <openssl/pem.h>
@@ -23,7 +24,7 @@ Owned<X509_NAME> name_of(const Party& party) {
                                        static_cast<int>(text.size()), -1, 0) == 1,
             "write a name");
   };
-  add(NID_organizationName, "SIMULATED, not AMD");
+  add(NID_organizationName, "SIMULATED, not " + party.vendor);
   add(NID_commonName, party.common_name);
   return name;
 }
@@ -38,8 +39,13 @@ Owned<ASN1_INTEGER> asn1_integer(int value) {
   return integer;
 }
 
-Owned<EVP_MD_CTX> pss_signer(const Key& key, int salt_size) {
+Owned<EVP_MD_CTX> signer(const Key& key, int salt_size) {
   auto context = own(EVP_MD_CTX_new(), EVP_MD_CTX_free);
+  if (EVP_PKEY_is_a(key.get(), "EC") == 1) {
+    require(EVP_DigestSignInit(context.get(), nullptr, EVP_sha256(), nullptr, key.get()) == 1,
+            "start to sign");
+    return context;
+  }
   EVP_PKEY_CTX* options = nullptr;
   require(EVP_DigestSignInit(context.get(), &options, EVP_sha384(), nullptr, key.get()) == 1 &&
               EVP_PKEY_CTX_set_rsa_padding(options, RSA_PKCS1_PSS_PADDING) == 1 &&
@@ -73,6 +79,39 @@ std::string to_pem(const Type* object, int (*write)(BIO*, const Type*)) {
   return {text, static_cast<size_t>(size)};
 }
 
+using WriteInteger = int (*)(const BIGNUM*, unsigned char*, int);
+
+std::string bytes_of(const BIGNUM* integer, size_t size, WriteInteger write) {
+  std::vector<unsigned char> bytes(size);
+  require(write(integer, bytes.data(), static_cast<int>(size)) > 0, "write an integer");
+  return {bytes.begin(), bytes.end()};
+}
+
+std::string parameter(const Key& key, const char* name, size_t size) {
+  BIGNUM* integer = nullptr;
+  require(EVP_PKEY_get_bn_param(key.get(), name, &integer) == 1, "read a key");
+  return bytes_of(own(integer, BN_free).get(), size, BN_bn2binpad);
+}
+
+std::string sign(const Key& key, const EVP_MD* hash, std::string_view message) {
+  const auto context = own(EVP_MD_CTX_new(), EVP_MD_CTX_free);
+  std::vector<unsigned char> signature(static_cast<size_t>(EVP_PKEY_get_size(key.get())));
+  size_t size = signature.size();
+  require(EVP_DigestSignInit(context.get(), nullptr, hash, nullptr, key.get()) == 1 &&
+              EVP_DigestSign(context.get(), signature.data(), &size, data_of(message),
+                             message.size()) == 1,
+          "sign a message");
+  return {signature.data(), signature.data() + size};
+}
+
+std::string ecdsa_integers(std::string_view der, size_t size, WriteInteger write) {
+  const unsigned char* cursor = data_of(der);
+  const auto signature =
+      own(d2i_ECDSA_SIG(nullptr, &cursor, static_cast<long>(der.size())), ECDSA_SIG_free);
+  return bytes_of(ECDSA_SIG_get0_r(signature.get()), size, write) +
+         bytes_of(ECDSA_SIG_get0_s(signature.get()), size, write);
+}
+
 }  // namespace
 
 Key new_rsa_key() {
@@ -101,7 +140,7 @@ std::string issue(const CertificateRequest& request) {
     add_standard_extension(certificate, NID_key_usage, "critical,keyCertSign,cRLSign");
   }
   for (const auto& [oid, value] : request.extensions) add_raw_extension(certificate, oid, value);
-  require(X509_sign_ctx(certificate, pss_signer(request.issuer.key, request.salt_size).get()) > 0,
+  require(X509_sign_ctx(certificate, signer(request.issuer.key, request.salt_size).get()) > 0,
           "sign a certificate");
   return to_pem(certificate, PEM_write_bio_X509);
 }
@@ -126,32 +165,28 @@ std::string issue(const CrlRequest& request) {
     require(X509_CRL_add1_ext_i2d(crl, NID_delta_crl, asn1_integer(1).get(), /*crit=*/1, 0) == 1,
             "mark a CRL as a delta");
   }
-  require(X509_CRL_sign_ctx(crl, pss_signer(request.issuer.key, RSA_PSS_SALTLEN_DIGEST).get()) > 0,
+  require(X509_CRL_sign_ctx(crl, signer(request.issuer.key, RSA_PSS_SALTLEN_DIGEST).get()) > 0,
           "sign a CRL");
   return to_pem(crl, PEM_write_bio_X509_CRL);
 }
 
 std::string sign_little_endian(const Key& key, std::string_view message, size_t integer_size) {
-  const auto context = own(EVP_MD_CTX_new(), EVP_MD_CTX_free);
-  std::vector<unsigned char> der(static_cast<size_t>(EVP_PKEY_get_size(key.get())));
-  size_t der_size = der.size();
-  require(EVP_DigestSignInit(context.get(), nullptr, EVP_sha384(), nullptr, key.get()) == 1 &&
-              EVP_DigestSign(context.get(), der.data(), &der_size, data_of(message),
-                             message.size()) == 1,
-          "sign a message");
-  const unsigned char* cursor = der.data();
-  const auto signature =
-      own(d2i_ECDSA_SIG(nullptr, &cursor, static_cast<long>(der_size)), ECDSA_SIG_free);
-
-  std::string integers;
-  for (const BIGNUM* integer :
-       {ECDSA_SIG_get0_r(signature.get()), ECDSA_SIG_get0_s(signature.get())}) {
-    std::vector<unsigned char> bytes(integer_size);
-    require(BN_bn2lebinpad(integer, bytes.data(), static_cast<int>(integer_size)) > 0,
-            "write a signature");
-    integers.append(bytes.begin(), bytes.end());
-  }
-  return integers;
+  return ecdsa_integers(sign(key, EVP_sha384(), message), integer_size, BN_bn2lebinpad);
 }
+
+std::string sign_p256(const Key& key, std::string_view message) {
+  return ecdsa_integers(sign(key, EVP_sha256(), message), 32, BN_bn2binpad);
+}
+
+std::string sign_rsa(const Key& key, std::string_view message) {
+  return sign(key, EVP_sha256(), message);
+}
+
+std::string p256_point(const Key& key) {
+  return parameter(key, OSSL_PKEY_PARAM_EC_PUB_X, 32) +
+         parameter(key, OSSL_PKEY_PARAM_EC_PUB_Y, 32);
+}
+
+std::string rsa_modulus(const Key& key) { return parameter(key, OSSL_PKEY_PARAM_RSA_N, 256); }
 
 }  // namespace verbatim::verifier::simulator

@@ -23,6 +23,7 @@ Key new_ec_key(const std::string& curve);
 struct Party {
   std::string common_name;
   Key key;
+  std::string vendor = "AMD";  // Whom it stands in for.
 };
 
 struct CertificateRequest {
@@ -43,11 +44,18 @@ struct CrlRequest {
   bool is_delta = false;
 };
 
-// PEM, signed with RSA-PSS and SHA-384.
+// PEM, signed with RSA-PSS and SHA-384, or by an elliptic-curve key with ECDSA and SHA-256.
 std::string issue(const CertificateRequest& request);
 std::string issue(const CrlRequest& request);
 
 // ECDSA with SHA-384: r, then s, each little-endian in `integer_size` bytes.
 std::string sign_little_endian(const Key& key, std::string_view message, size_t integer_size);
+// ECDSA with SHA-256: r, then s, each big-endian.
+std::string sign_p256(const Key& key, std::string_view message);
+// RSASSA-PKCS1-v1_5 with SHA-256.
+std::string sign_rsa(const Key& key, std::string_view message);
+
+std::string p256_point(const Key& key);  // x, then y.
+std::string rsa_modulus(const Key& key);
 
 }  // namespace verbatim::verifier::simulator

@@ -4,6 +4,7 @@
 
 #include "base/digest.h"
 #include "base/hex.h"
+#include "verifier/simulator/layout.h"
 
 // Offsets, names and OIDs are written out again here rather than shared with the verifier, so that
 // a mistake on one side shows as a failing test.
@@ -11,13 +12,6 @@ namespace verbatim::verifier::simulator {
 namespace {
 
 using snp::Product;
-
-template <typename Integer>
-std::string little_endian(Integer value) {
-  std::string bytes;
-  for (size_t i = 0; i < sizeof value; ++i) bytes += static_cast<char>(value >> (8 * i));
-  return bytes;
-}
 
 std::string der_text(std::string_view text) {
   return std::string{'\x16', static_cast<char>(text.size())}.append(text);

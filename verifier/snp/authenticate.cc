@@ -5,14 +5,12 @@
 #include <utility>
 #include <vector>
 
-#include "base/hex.h"
-
 namespace verbatim::verifier::snp {
 namespace {
 
 bool signed_by(const Leaf& leaf, const Report& report) {
-  return leaf.certificate.verifies_p384(report.signed_bytes, report.signature_r,
-                                        report.signature_s);
+  return leaf.certificate.key().verifies_p384_sha384(report.signed_bytes, report.signature_r,
+                                                     report.signature_s);
 }
 
 template <typename Predicate>
@@ -27,36 +25,22 @@ struct Candidates {
   bool signed_report;
 };
 
-Candidates find_candidates(const Report& report, const Collateral& collateral) {
-  std::vector<Leaf> all;
-  for (const Certificate& certificate : collateral.certificates()) {
-    if (auto leaf = Leaf::from(certificate)) all.push_back(*std::move(leaf));
-  }
-  const auto named = those(all, [&](const Leaf& leaf) { return !leaf.mismatch_with(report); });
-  const auto is_signer = [&](const Leaf& leaf) { return signed_by(leaf, report); };
-  // Trying the named ones first spares a signature check for every other chip in a fleet.
-  auto signers = those(named, is_signer);
-  if (signers.empty()) signers = those(all, is_signer);
-  if (!signers.empty()) return {std::move(signers), true};
+Candidates find_candidates(const Report& report, const Basis& basis) {
+  auto leaves =
+      those(leaves_in(basis.all), [&](const Leaf& leaf) { return !leaf.mismatch_with(report); });
   // A lone leaf was offered for this report, whichever chip it names. Among several, the report's
   // own may just be missing, which is no sign of forgery.
-  return {all.size() == 1 ? all : named, false};
-}
-
-// Where AMD publishes the report's VCEK, if the report says enough to tell.
-std::optional<std::string> vcek_address(const Report& report) {
-  using enum TcbComponent;
-  const auto product = report.product();
-  if (report.signing_key != SigningKey::kVcek || !product || report.chip_id_is_masked()) {
-    return std::nullopt;
+  if (leaves.empty()) {
+    leaves = leaves_in(basis.offered);
+    if (leaves.size() > 1) leaves.clear();
   }
-  const bool turin = product == Product::kTurin;
-  const Tcb tcb = decode_tcb(report.reported_tcb, *product);
-  return fmt::format(
-      "https://kdsintf.amd.com/vcek/v1/{}/{}?{}blSPL={}&teeSPL={}&snpSPL={}&ucodeSPL={}",
-      name_of(*product), to_hex(turin ? report.chip_id.substr(0, 8) : report.chip_id),
-      turin ? fmt::format("fmcSPL={}&", tcb.at(kFmc)) : "", tcb.at(kBootloader), tcb.at(kTee),
-      tcb.at(kSnp), tcb.at(kMicrocode));
+  auto signers = those(leaves, [&](const Leaf& leaf) { return signed_by(leaf, report); });
+  // A masked chip id fits other chips' leaves too, and their keys are no test of this report.
+  if (signers.empty() && report.chip_id_is_masked() && leaves_in(basis.offered).size() != 1) {
+    leaves.clear();
+  }
+  return signers.empty() ? Candidates{std::move(leaves), false}
+                         : Candidates{std::move(signers), true};
 }
 
 Finding check_signature(const Report& report, const Candidates& candidates) {
@@ -71,22 +55,24 @@ Finding check_signature(const Report& report, const Candidates& candidates) {
                             "another key signed it",
                             key));
   }
-  const auto address = vcek_address(report);
-  return undecided("leaf_missing",
-                   fmt::format("give this report's {} certificate with --collateral{}", key,
-                               address ? "; AMD publishes it at " + *address : ""));
+  const auto product = report.product();
+  const auto path = product ? vcek_path(report, *product) : std::nullopt;
+  return undecided(
+      "leaf_missing",
+      fmt::format("give this report's {} certificate with --collateral{}", key,
+                  path ? fmt::format("; AMD publishes it at {}{}", kKeyService, *path) : ""));
 }
 
 }  // namespace
 
-Authentication authenticate(const Report& report, const Context& context) {
-  const Candidates candidates = find_candidates(report, context.collateral);
+Authentication authenticate(const Report& report, const Basis& basis) {
+  const Candidates candidates = find_candidates(report, basis);
   Authentication best = {
       .signature = check_signature(report, candidates),
       .endorsement = {undecided("leaf_missing", "needs the certificate that `signature` needs")}};
   // AMD issues a new certificate for the same key on every request.
   for (const Leaf& leaf : candidates.leaves) {
-    ChainFindings findings = check_chain(leaf, report, context);
+    ChainFindings findings = check_chain(leaf, report, basis);
     if (best.leaf && !findings.is_better_than(best.endorsement)) continue;
     best.endorsement = std::move(findings);
     best.leaf = leaf;

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/escape.h"
-#include "verifier/revocation.h"
+#include "verifier/certificate_checks.h"
 
 namespace verbatim::verifier::snp {
 namespace {
@@ -49,34 +49,22 @@ Finding without_issuer(const Certificate& subject, const Collateral& collateral)
 }
 
 std::optional<Finding> fault_in(const Certificate& certificate, Time time) {
-  const Validity& validity = certificate.validity();
   if (!certificate.is_signed_with_pss_sha384()) {
     return fail("certificate_algorithm",
                 certificate.label() + " is not signed with RSA-PSS and SHA-384");
   }
-  if (time < validity.from) {
-    return fail(
-        "certificate_not_yet_valid",
-        fmt::format("{} is not valid before {}", certificate.label(), format_time(validity.from)));
-  }
-  if (time > validity.until) {
-    return fail("certificate_expired",
-                fmt::format("{} expired at {}", certificate.label(), format_time(validity.until)));
-  }
-  return std::nullopt;
+  return date_fault(certificate, time);
 }
 
-Finding check_path(const Path& path, const Report& report, const Context& context) {
-  if (!context.roots.trusts_for_snp(path.root)) {
-    return fail("untrusted_root",
-                fmt::format("the chain ends at {}, which is not a trusted root (SHA-256 {})",
-                            path.root.label(), path.root.fingerprint()));
+Finding check_path(const Path& path, const Report& report, const Basis& basis) {
+  if (!basis.roots.trusts_for_snp(path.root)) {
+    return fail("untrusted_root", describe_untrusted(path.root));
   }
   if (const auto error = path.leaf.certificate.path_error(path.intermediate, path.root)) {
     return fail("certificate_chain", "the chain is not valid: " + printable(*error));
   }
   for (const Certificate* link : {&path.root, &path.intermediate, &path.leaf.certificate}) {
-    if (auto fault = fault_in(*link, context.time)) return *fault;
+    if (auto fault = fault_in(*link, basis.time)) return *fault;
   }
   if (auto mismatch = path.leaf.mismatch_with(report)) return *mismatch;
   if (path.root.common_name() != fmt::format("ARK-{}", name_of(*path.leaf.product()))) {
@@ -92,15 +80,8 @@ Finding check_path(const Path& path, const Report& report, const Context& contex
 
 }  // namespace
 
-ChainFindings check_chain(const Leaf& leaf, const Report& report, const Context& context) {
-  const Collateral& collateral = context.collateral;
-  if (offers_only_another_product(leaf, collateral)) {
-    return {
-        fail("certificate_chain",
-             fmt::format("the {} is issued by {}, but the chain given is another product's",
-                         name_of(leaf.kind), quote_start(leaf.certificate.issuer_common_name())))};
-  }
-
+ChainFindings check_chain(const Leaf& leaf, const Report& report, const Basis& basis) {
+  const Collateral& collateral = basis.all;
   std::optional<ChainFindings> best;
   const auto consider = [&best](const ChainFindings& findings) {
     if (!best || findings.is_better_than(*best)) best = findings;
@@ -109,15 +90,22 @@ ChainFindings check_chain(const Leaf& leaf, const Report& report, const Context&
     const std::vector<Certificate> roots = issuers_of(intermediate, collateral);
     if (roots.empty()) consider({without_issuer(intermediate, collateral)});
     for (const Certificate& root : roots) {
-      ChainFindings findings = {check_path({leaf, intermediate, root}, report, context)};
+      ChainFindings findings = {check_path({leaf, intermediate, root}, report, basis)};
       // AMD's lists name intermediates only: every leaf has serial number 0.
       if (findings.chain.result == Result::kPass) {
-        findings.revocation = check_revocation(intermediate, root, collateral.crls(), context.time);
+        findings.revocation = check_revocation(intermediate, root, basis);
       }
       consider(findings);
     }
   }
-  return best ? *best : ChainFindings{without_issuer(leaf.certificate, collateral)};
+  if (best) return *best;
+  if (offers_only_another_product(leaf, basis.offered)) {
+    return {
+        fail("certificate_chain",
+             fmt::format("the {} is issued by {}, but the chain given is another product's",
+                         name_of(leaf.kind), quote_start(leaf.certificate.issuer_common_name())))};
+  }
+  return {without_issuer(leaf.certificate, collateral)};
 }
 
 }  // namespace verbatim::verifier::snp

@@ -2,16 +2,16 @@
 
 #include <tuple>
 
+#include "verifier/basis.h"
 #include "verifier/check.h"
 #include "verifier/snp/leaf.h"
 #include "verifier/snp/report.h"
-#include "verifier/verify.h"
 
 namespace verbatim::verifier::snp {
 
 struct ChainFindings {
   Finding chain;
-  Finding revocation = undecided("not_authenticated", "needs `chain` to pass");
+  Finding revocation = not_authenticated();
 
   bool is_better_than(const ChainFindings& other) const {
     return std::tie(chain.result, revocation.result) <
@@ -21,6 +21,6 @@ struct ChainFindings {
 
 // Whether a trusted root vouches, through an intermediate, that `leaf` is the key for the chip and
 // TCB in `report`. Of several paths the best counts, so a stray certificate hides no good one.
-ChainFindings check_chain(const Leaf& leaf, const Report& report, const Context& context);
+ChainFindings check_chain(const Leaf& leaf, const Report& report, const Basis& basis);
 
 }  // namespace verbatim::verifier::snp

@@ -126,6 +126,25 @@ std::optional<Finding> Leaf::mismatch_with(const Report& report) const {
   return tcb_mismatch(*this, decode_tcb(report.reported_tcb, *line));
 }
 
+std::vector<Leaf> leaves_in(const Collateral& collateral) {
+  std::vector<Leaf> leaves;
+  for (const Certificate& certificate : collateral.certificates()) {
+    if (auto leaf = Leaf::from(certificate)) leaves.push_back(*std::move(leaf));
+  }
+  return leaves;
+}
+
+std::optional<std::string> vcek_path(const Report& report, Product product) {
+  using enum TcbComponent;
+  if (report.signing_key != SigningKey::kVcek || report.chip_id_is_masked()) return std::nullopt;
+  const bool turin = product == Product::kTurin;
+  const Tcb tcb = decode_tcb(report.reported_tcb, product);
+  return fmt::format("/vcek/v1/{}/{}?{}blSPL={}&teeSPL={}&snpSPL={}&ucodeSPL={}", name_of(product),
+                     to_hex(turin ? report.chip_id.substr(0, 8) : report.chip_id),
+                     turin ? fmt::format("fmcSPL={}&", tcb.at(kFmc)) : "", tcb.at(kBootloader),
+                     tcb.at(kTee), tcb.at(kSnp), tcb.at(kMicrocode));
+}
+
 std::string intermediate_name(SigningKey kind, Product product) {
   return fmt::format("SEV-{}{}", kind == SigningKey::kVlek ? "VLEK-" : "", name_of(product));
 }

@@ -2,8 +2,10 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "verifier/check.h"
+#include "verifier/collateral.h"
 #include "verifier/snp/product.h"
 #include "verifier/snp/report.h"
 #include "verifier/x509.h"
@@ -26,6 +28,12 @@ struct Leaf {
   // Why this is not the certificate for the key, product, chip and TCB that `report` claims.
   std::optional<Finding> mismatch_with(const Report& report) const;
 };
+
+std::vector<Leaf> leaves_in(const Collateral& collateral);
+
+// AMD's Key Distribution Service, and where it has the report's VCEK, if the report says enough.
+inline constexpr std::string_view kKeyService = "https://kdsintf.amd.com";
+std::optional<std::string> vcek_path(const Report& report, Product product);
 
 // The common name of the intermediate that issues such leaves: the ASK or the ASVK.
 std::string intermediate_name(SigningKey kind, Product product);

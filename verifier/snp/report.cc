@@ -8,17 +8,10 @@
 namespace verbatim::verifier::snp {
 namespace {
 
-constexpr size_t kReportSize = 0x4A0;
 constexpr size_t kSignedSize = 0x2A0;
 constexpr uint32_t kOldestVersion = 2;
 constexpr uint32_t kNewestVersion = 5;
 constexpr uint32_t kEcdsaP384Sha384 = 1;
-
-// Reserved bytes and unknown flags are passed over if they are signed: only firmware can set them,
-// and newer firmware does.
-void skip(ByteReader& reader, size_t size, std::string_view field) {
-  static_cast<void>(reader.bytes(size, field));
-}
 
 uint32_t read_version(ByteReader& reader) {
   const auto version = reader.little_endian<uint32_t>("VERSION");
@@ -53,34 +46,36 @@ SigningKey signing_key_of(uint32_t key_info) {
                  fmt::format("offset 0x48: SIGNING_KEY is {}, not 0 (VCEK) or 1 (VLEK)", key));
 }
 
+// Reserved bytes and unknown flags are passed over if they are signed: only firmware can set them,
+// and newer firmware does.
 void read_signed_fields(ByteReader reader, Report& report) {
   const auto byte = [&](std::string_view field) { return reader.little_endian<uint8_t>(field); };
   report.version = read_version(reader);                                   // 0x000
   report.guest_svn = reader.little_endian<uint32_t>("GUEST_SVN");          // 0x004
   report.policy = read_policy(reader);                                     // 0x008
-  skip(reader, 32, "FAMILY_ID and IMAGE_ID");                              // 0x010
+  reader.skip(32, "FAMILY_ID and IMAGE_ID");                               // 0x010
   report.vmpl = reader.little_endian<uint32_t>("VMPL");                    // 0x030
   read_signature_algorithm(reader);                                        // 0x034
   report.current_tcb = reader.bytes(8, "CURRENT_TCB");                     // 0x038
   report.platform_info = reader.little_endian<uint64_t>("PLATFORM_INFO");  // 0x040
   report.key_info = reader.little_endian<uint32_t>("KEY_INFO");            // 0x048
   report.signing_key = signing_key_of(report.key_info);
-  skip(reader, 4, "reserved");                                       // 0x04C
+  reader.skip(4, "reserved");                                        // 0x04C
   report.report_data = reader.bytes(64, "REPORT_DATA");              // 0x050
   report.measurement = reader.bytes(48, "MEASUREMENT");              // 0x090
   report.host_data = reader.bytes(32, "HOST_DATA");                  // 0x0C0
   report.id_key_digest = reader.bytes(48, "ID_KEY_DIGEST");          // 0x0E0
   report.author_key_digest = reader.bytes(48, "AUTHOR_KEY_DIGEST");  // 0x110
   report.report_id = reader.bytes(32, "REPORT_ID");                  // 0x140
-  skip(reader, 32, "REPORT_ID_MA");                                  // 0x160
+  reader.skip(32, "REPORT_ID_MA");                                   // 0x160
   report.reported_tcb = reader.bytes(8, "REPORTED_TCB");             // 0x180
   const Cpuid cpuid = {byte("CPUID_FAM_ID"), byte("CPUID_MOD_ID"), byte("CPUID_STEP")};
   if (report.version >= 3) report.cpuid = cpuid;
-  skip(reader, 21, "reserved");                             // 0x18B
+  reader.skip(21, "reserved");                              // 0x18B
   report.chip_id = reader.bytes(64, "CHIP_ID");             // 0x1A0
   report.committed_tcb = reader.bytes(8, "COMMITTED_TCB");  // 0x1E0
   report.firmware = {byte("CURRENT_BUILD"), byte("CURRENT_MINOR"), byte("CURRENT_MAJOR")};
-  skip(reader, 5, "the committed firmware version");  // 0x1EB
+  reader.skip(5, "the committed firmware version");   // 0x1EB
   report.launch_tcb = reader.bytes(8, "LAUNCH_TCB");  // 0x1F0
   if (report.version >= 5) {
     report.launch_mit_vector = reader.little_endian<uint64_t>("LAUNCH_MIT_VECTOR");    // 0x1F8
@@ -95,7 +90,7 @@ void read_signature(ByteReader reader, Report& report) {
   report.signature_r.assign(r.rbegin(), r.rend());
   report.signature_s.assign(s.rbegin(), s.rend());
   const std::string_view padding = reader.bytes(reader.remaining(), "reserved");  // 0x330
-  report.signature_padding_is_zero = padding.find_first_not_of('\0') == padding.npos;
+  report.signature_padding_is_zero = is_all_zero(padding);
 }
 
 }  // namespace
@@ -108,8 +103,10 @@ std::optional<Product> Report::product() const {
 
 Report parse_report(std::string_view bytes) {
   if (bytes.size() != kReportSize) {
-    throw BadInput("report_size", fmt::format("has {} bytes, but a raw SEV-SNP report has {}",
-                                              bytes.size(), kReportSize));
+    throw BadInput(
+        "report_size",
+        fmt::format("has {} bytes, but a raw SEV-SNP report has {}, and this is no TDX quote",
+                    bytes.size(), kReportSize));
   }
   Report report = {};
   report.signed_bytes = bytes.substr(0, kSignedSize);

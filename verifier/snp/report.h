@@ -9,6 +9,8 @@
 
 namespace verbatim::verifier::snp {
 
+inline constexpr size_t kReportSize = 0x4A0;
+
 // A VCEK belongs to one chip; a VLEK to a cloud provider, who loads it into many.
 enum class SigningKey { kVcek, kVlek };
 

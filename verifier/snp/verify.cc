@@ -7,12 +7,11 @@
 
 namespace verbatim::verifier::snp {
 
-Verification run_checks(const Report& report, const Context& context) {
-  const Authentication authentication = authenticate(report, context);
+Verification run_checks(const Report& report, const Basis& basis, const Expectations& expected) {
+  const Authentication authentication = authenticate(report, basis);
   const std::optional<Leaf>& leaf = authentication.leaf;
   // Version 2 has no CPUID. Where there is one, `chain` requires the leaf to agree with it.
   const auto product = !report.cpuid && leaf ? leaf->product() : report.product();
-  const Expectations& expected = context.expected;
 
   Verification verification = {.tee = "snp", .fields = fields_of(report, product, leaf)};
   Checklist& checks = verification.checks;
@@ -23,7 +22,7 @@ Verification run_checks(const Report& report, const Context& context) {
   checks[Check::kDebug] = check_debug(report, expected);
   checks[Check::kVmpl] = check_vmpl(report, expected);
   checks[Check::kMeasurement] = check_measurement(report.measurement, expected);
-  checks[Check::kNonce] = check_nonce(report.report_data, expected);
+  checks[Check::kNonce] = check_nonce("REPORT_DATA", report.report_data, expected);
   checks[Check::kInitdata] = check_initdata("HOST_DATA", report.host_data, expected);
   return verification;
 }

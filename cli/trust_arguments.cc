@@ -1,0 +1,103 @@
+#include "cli/trust_arguments.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <system_error>
+
+#include "base/error.h"
+#include "base/escape.h"
+#include "base/file.h"
+#include "cli/output.h"
+
+namespace verbatim::cli {
+namespace {
+
+void trust_insecurely(const std::string& path, verifier::Context& context) {
+  const std::string file = read_file(path);
+  within(display_name(path), [&] {
+    verifier::Collateral root;
+    root.add(file);
+    if (root.certificates().size() != 1) {
+      throw BadInput("usage", "--insecure-trust-root needs a file with exactly one certificate");
+    }
+    context.roots = verifier::TrustRoots::insecurely_only(root.certificates().front());
+    context.collateral.add(root);
+  });
+}
+
+std::string path_word(const std::string& path) {
+  return shell_word(path.size() > 1 && path.starts_with('-') ? "./" + path : path);
+}
+
+}  // namespace
+
+void TrustArguments::declare(Command command) {
+  command.required("EVIDENCE", evidence,
+                   "SEV-SNP reports or TDX quotes: raw, hexadecimal, base64 or Trustee's JSON");
+  command.optional("--at", at, "TIME", "As in 2026-07-15T14:56:56Z; by default, now");
+  command.optional("--cache", cache, "FOLDER",
+                   "Fetched collateral; by default, verbatim/ in $XDG_CACHE_HOME or ~/.cache");
+  command.optional("--insecure-trust-root", insecure_trust_root, "FILE",
+                   "Trust this certificate instead of the vendors' roots: for simulations only");
+}
+
+void TrustArguments::check_files(std::vector<std::optional<std::string>> others) const {
+  others.insert(others.end(), {cache, insecure_trust_root});
+  others.insert(others.end(), evidence.begin(), evidence.end());
+  if (std::count(others.begin(), others.end(), "") > 0) {
+    throw BadInput("usage", "a file name is empty; is a shell variable unset?");
+  }
+  if (std::count(others.begin(), others.end(), "-") > 1) {
+    throw BadInput("usage", "only one file can be standard input");
+  }
+}
+
+std::optional<std::string> TrustArguments::cache_folder() const {
+  if (cache) return cache;
+  for (const auto& [variable, below] :
+       {std::pair("XDG_CACHE_HOME", "/verbatim"), std::pair("HOME", "/.cache/verbatim")}) {
+    const char* folder = std::getenv(variable);
+    if (folder != nullptr && *folder == '/') return folder + std::string(below);
+  }
+  return std::nullopt;
+}
+
+verifier::Context TrustArguments::load() const {
+  verifier::Context context = {.roots = verifier::TrustRoots::pinned(),
+                               .time = verifier::current_time()};
+  if (at) context.time = within("--at", [&] { return verifier::parse_time(*at); });
+  if (insecure_trust_root) trust_insecurely(*insecure_trust_root, context);
+  std::error_code as_if_absent;
+  if (const auto folder = cache_folder();
+      folder && std::filesystem::exists(*folder, as_if_absent)) {
+    add_collateral_path(*folder, context.cache);
+  }
+  return context;
+}
+
+std::string TrustArguments::fetch_command(const std::string& file) const {
+  return "verbatim collateral fetch " + path_word(file) +
+         (cache ? " --cache " + path_word(*cache) : "");
+}
+
+void add_collateral_path(const std::string& path, verifier::Collateral& collateral) {
+  for (const std::string& warning : collateral.add_path(path)) print_message("warning: " + warning);
+}
+
+void FetchArguments::declare(Command program, Exit (*run)(const FetchArguments&)) {
+  Command command =
+      program.subcommand("collateral", "The certificates, CRLs and TCB data that `verify` needs")
+          .subcommand("fetch", "Get what evidence needs from AMD or Intel, check it, and cache it");
+  FetchArguments& arguments = command.state(run);
+  arguments.command_line = command.words();
+  arguments.trust.declare(command);
+  command.optional("--mirror", arguments.mirror, "URL",
+                   "Ask this server instead, for the same paths");
+  command.optional("--product", arguments.product, "NAME",
+                   "Milan, Genoa or Turin, for SEV-SNP reports of version 2");
+  command.flag("--refresh", arguments.refresh, "Ask again even for what is cached and current");
+  command.flag("--json", arguments.json, "Print a line of JSON for each item");
+}
+
+}  // namespace verbatim::cli

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "verifier/basis.h"
+#include "verifier/fetch/http.h"
+#include "verifier/fetch/needs.h"
+
+namespace verbatim::verifier::fetch {
+
+// Checks `response` as `verify` would, then adds it to `folder` and to `known`, and returns its
+// path. Files are named by their content, so an older answer never replaces a newer one.
+// Throws CannotDecide, having written nothing, if it is not what `need` asked for.
+std::string store(const Need& need, const Response& response, const std::string& folder,
+                  Basis& known);
+
+}  // namespace verbatim::verifier::fetch

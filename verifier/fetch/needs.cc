@@ -1,0 +1,146 @@
+#include "verifier/fetch/needs.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/hex.h"
+#include "verifier/certificate_checks.h"
+#include "verifier/snp/chain.h"
+#include "verifier/tdx/authenticate.h"
+
+namespace verbatim::verifier::fetch {
+namespace {
+
+using Fault = std::optional<std::string>;
+
+constexpr const char* kIntelService = "https://api.trustedservices.intel.com";
+constexpr const char* kIntelCertificates = "https://certificates.trustedservices.intel.com";
+
+// A list that revokes is as good an answer as one that does not.
+Fault crl_fault(const Certificate& certificate, const Certificate& issuer, const Basis& basis) {
+  const Finding finding = check_revocation(certificate, issuer, basis);
+  if (finding.result == Result::kPass || finding.reason == kRevoked) return std::nullopt;
+  return finding.result == Result::kFail ? finding.message
+                                         : "it is not the CRL of " + issuer.label();
+}
+
+template <typename Document>
+Fault fault_of(const tdx::Endorsed<Document>& found) {
+  if (found.document) return std::nullopt;
+  return found.refusal.result == Result::kFail
+             ? found.refusal.message
+             : "it is another document, or comes without its signer";
+}
+
+struct AmdChain {
+  Certificate intermediate;
+  Certificate root;
+};
+
+std::optional<AmdChain> find_chain(const std::string& name, const Basis& basis) {
+  for (const Certificate& root : basis.all.certificates()) {
+    if (!basis.roots.trusts_for_snp(root)) continue;
+    for (const Certificate& intermediate : basis.all.certificates()) {
+      if (intermediate.common_name() == name && intermediate.is_signed_by(root) &&
+          !date_fault(intermediate, basis.time)) {
+        return AmdChain{intermediate, root};
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+Fault leaf_fault(const snp::Report& report, const Basis& basis) {
+  std::string fault = "it is no VCEK";
+  for (const snp::Leaf& leaf : snp::leaves_in(basis.all)) {
+    const Finding chain = check_chain(leaf, report, basis).chain;
+    if (chain.result == Result::kPass) return std::nullopt;
+    fault = chain.message;
+  }
+  return fault;
+}
+
+std::vector<Need> needs_of(const snp::Report& report, const Collateral& attached,
+                           std::optional<snp::Product> product) {
+  const std::vector<snp::Leaf> leaves = snp::leaves_in(attached);
+  if (report.product()) product = report.product();
+  if (!product && !leaves.empty()) product = leaves.front().product();
+  if (!product) {
+    throw CannotDecide("product_unknown",
+                       "the report does not name a known processor; give --product");
+  }
+  const std::string service(snp::kKeyService);
+  const std::string_view kind = report.signing_key == snp::SigningKey::kVcek ? "vcek" : "vlek";
+  const std::string folder = fmt::format("/{}/v1/{}/", kind, name_of(*product));
+  const std::string prefix = fmt::format("amd-{}-{}", name_of(*product), kind);
+  const std::string name = intermediate_name(report.signing_key, *product);
+  const std::string no_chain = "there is no current " + name + " below a trusted root";
+
+  std::vector<Need> needs = {
+      {prefix + "-chain", service, folder + "cert_chain", "",
+       [=](const Basis& basis) { return find_chain(name, basis) ? Fault() : no_chain; }},
+      {prefix + "-crl", service, folder + "crl", "", [=](const Basis& basis) -> Fault {
+         const auto chain = find_chain(name, basis);
+         return chain ? crl_fault(chain->intermediate, chain->root, basis) : no_chain;
+       }}};
+  // AMD does not publish VLEKs, and finds a VCEK only by its chip id.
+  if (const auto path = vcek_path(report, *product)) {
+    needs.push_back({prefix + "-" + to_hex(report.chip_id.substr(0, 8)), service, *path, "",
+                     [=](const Basis& basis) {
+                       Basis with_attached = basis;
+                       with_attached.all.add(attached);
+                       return leaf_fault(report, with_attached);
+                     }});
+  }
+  return needs;
+}
+
+std::vector<Need> needs_of(const tdx::Quote& quote, const Basis& known) {
+  if (const Finding chain = tdx::check_chain(quote, known); chain.result != Result::kPass) {
+    throw CannotDecide(chain.reason, "no collateral can help this quote: " + chain.message);
+  }
+  const tdx::PckChain& chain = quote.chain;
+  const std::string fmspc = to_hex(quote.platform->fmspc);
+  const std::string ca =
+      chain.intermediate.common_name() == "Intel SGX PCK Platform CA" ? "platform" : "processor";
+  return {
+      {"intel-root-crl", kIntelCertificates, "/IntelSGXRootCA.der", "",
+       [=](const Basis& basis) { return crl_fault(chain.intermediate, chain.root, basis); }},
+      {"intel-" + ca + "-crl", kIntelService,
+       "/sgx/certification/v4/pckcrl?ca=" + ca + "&encoding=der", "",
+       [=](const Basis& basis) { return crl_fault(chain.leaf, chain.intermediate, basis); }},
+      {"intel-tcb-info-" + fmspc, kIntelService, "/tdx/certification/v4/tcb?fmspc=" + fmspc,
+       "TCB-Info-Issuer-Chain",
+       [=](const Basis& basis) { return fault_of(tdx::find_tcb_info(quote, basis)); }},
+      {"intel-qe-identity", kIntelService, "/tdx/certification/v4/qe/identity",
+       "SGX-Enclave-Identity-Issuer-Chain",
+       [=](const Basis& basis) { return fault_of(tdx::find_qe_identity(quote, basis)); }},
+  };
+}
+
+bool is_vouched_within(int links, const Certificate& certificate, const Basis& basis) {
+  if (basis.roots.trusts_for_snp(certificate) || basis.roots.trusts_for_tdx(certificate))
+    return true;
+  const std::vector<Certificate>& all = basis.all.certificates();
+  return links > 0 && std::any_of(all.begin(), all.end(), [&](const Certificate& issuer) {
+           return certificate.names_as_issuer(issuer) && certificate.is_signed_by(issuer) &&
+                  is_vouched_within(links - 1, issuer, basis);
+         });
+}
+
+}  // namespace
+
+std::vector<Need> needs_of(const Evidence& evidence, std::optional<snp::Product> product,
+                           const Basis& basis) {
+  if (const auto* quote = std::get_if<tdx::Quote>(&evidence.hardware))
+    return needs_of(*quote, basis);
+  return needs_of(std::get<snp::Report>(evidence.hardware), evidence.attached, product);
+}
+
+bool is_vouched_for(const Certificate& certificate, const Basis& basis) {
+  return is_vouched_within(2, certificate, basis);
+}
+
+}  // namespace verbatim::verifier::fetch

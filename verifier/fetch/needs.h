@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "verifier/basis.h"
+#include "verifier/evidence.h"
+
+namespace verbatim::verifier::fetch {
+
+// One thing that a vendor publishes.
+struct Need {
+  std::string name;  // For its file and for messages. It holds no text from the evidence.
+  std::string service;
+  std::string path;
+  // The response header that has the signer's certificates, if one does.
+  std::string issuer_header;
+  // Why `verify` would find no authentic and current copy of it in a basis.
+  std::function<std::optional<std::string>(const Basis&)> fault_in;
+};
+
+// Each may depend on those before it. `product` is for reports that do not name theirs.
+// Throws CannotDecide if the evidence does not say what to ask for.
+std::vector<Need> needs_of(const Evidence& evidence, std::optional<snp::Product> product,
+                           const Basis& basis);
+
+// Whether `certificate` is a trusted root, or one leads to it through `basis`.
+bool is_vouched_for(const Certificate& certificate, const Basis& basis);
+
+}  // namespace verbatim::verifier::fetch
