@@ -6,8 +6,9 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 # shellcheck disable=SC2034  # The scripts use it.
 build_packages=(
-  cmake g++ make ninja-build pkg-config libcurl4-openssl-dev
-  libcli11-dev libfmt-dev libgtest-dev libre2-dev libssl-dev libyaml-dev nlohmann-json3-dev zlib1g-dev
+  cmake g++ make ninja-build openssl pkg-config python3
+  libcli11-dev libcurl4-openssl-dev libfmt-dev libgtest-dev libre2-dev libseccomp-dev libssl-dev
+  libyaml-dev nlohmann-json3-dev zlib1g-dev
 )
 
 fail() {

@@ -30,3 +30,8 @@ add_dependencies(cli_tests verbatim verbatim-show-probe verbatim-simulate-snp)
 add_test_folder(verifier verbatim_simulator)
 
 add_subdirectory(guest)
+
+add_test(NAME HardwareScript.AgainstAMockCluster
+  COMMAND python3 -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/vm-images)
+set_tests_properties(HardwareScript.AgainstAMockCluster
+  PROPERTIES ENVIRONMENT VERBATIM_BIN=${PROJECT_BINARY_DIR}/bin TIMEOUT 300)

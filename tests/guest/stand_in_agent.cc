@@ -2,6 +2,7 @@
 // policy as the agent does, and serves a few of its ttrpc calls, one at a time.
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/reboot.h>
@@ -92,9 +93,12 @@ std::string find_policy() {
 
 class Service {
  public:
-  std::string call(const std::string& method, const std::string& request) {
-    while (reap(WNOHANG)) {
+  void reap_until_readable(int connection) {
+    for (pollfd watched = {connection, POLLIN}; reap(WNOHANG) || poll(&watched, 1, 20) == 0;) {
     }
+  }
+
+  std::string call(const std::string& method, const std::string& request) {
     const std::string container = one(request, 1);
     const std::string id = container + "/" + (method == "CreateContainer" ? "" : one(request, 2));
     const std::string folder = "/run/kata-containers/" + container;
@@ -183,6 +187,7 @@ class Service {
   }
   const Descriptor host(accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC));
   while (true) {
+    service.reap_until_readable(host.get());
     const std::string header = read_exactly(host.get(), 10);
     const std::string request = read_exactly(host.get(), from_big_endian(header.substr(0, 4)));
     std::string response;

@@ -114,13 +114,15 @@ class Agent:
 
     def begin_exec(self, container: str, request: Json) -> str:
         name = f"exec{next(self._names)}"
-        self.call("ExecProcess", "ExecProcess", container_id=container, exec_id=name, process=request)
+        self.call("ExecProcess", "ExecProcess",
+                  container_id=container, exec_id=name, process=request)
         return name
 
     def _read_all(self, method: str, container: str, name: str) -> bytes:
         data = b""
         try:
-            while part := self.call(method, container_id=container, exec_id=name, number=32768).get(1):
+            while part := self.call(method, container_id=container, exec_id=name,
+                                    number=32768).get(1):
                 assert isinstance(part, bytes)
                 data += part
         except Refused:
@@ -133,7 +135,8 @@ class Agent:
         return code
 
     def finish(self, container: str, name: str = "") -> Outcome:
-        out, err = (self._read_all(method, container, name) for method in ("ReadStdout", "ReadStderr"))
+        out = self._read_all("ReadStdout", container, name)
+        err = self._read_all("ReadStderr", container, name)
         return Outcome(self.wait(container, name), out, err)
 
     def run(self, spec: Json) -> Outcome:

@@ -1,13 +1,12 @@
 """Boots guests under QEMU, and shows what their processes get without and with the shim."""
 
 import argparse
-import os
 import time
-from pathlib import Path
 from typing import Callable
 
-from .checks import delivery, initdata, parity, probe, release, stress
+from .checks import delivery, launch, parity, probe, release, stress
 from .machine import Setup
+from .options import add_agent_option, describe_agent
 from .project import STAND_IN_AGENT, Failure, exit_with
 
 CHECKS: dict[str, Callable[[Setup], str]] = {
@@ -20,7 +19,8 @@ CHECKS: dict[str, Callable[[Setup], str]] = {
     "load": stress.many_execs,
     "kill": stress.killed_at_every_step,
     "faults": stress.faults,
-    "initdata": initdata.dishonest_host,
+    "unrecognised": launch.unrecognised_agents,
+    "initdata": launch.dishonest_host,
     "release": release.release_shim,
     "reproducible": release.reproducible_overlay,
 }
@@ -30,30 +30,24 @@ NEED_REAL_AGENT = {"parity", "runc"}
 
 def _options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="vm-images/boot-test", description=__doc__)
-    parser.add_argument("--agent", type=Path, metavar="PATH",
-                        help="a real kata-agent with policy and init-data support "
-                             "(default: the project's stand-in)")
+    add_agent_option(parser)
     chosen = parser.add_mutually_exclusive_group()
     chosen.add_argument("--all", action="store_true", help="run every check, not just the probe")
     chosen.add_argument("--check", action="append", choices=CHECKS, metavar="NAME",
                         help=f"run this check; repeatable. One of: {', '.join(CHECKS)}")
-    options = parser.parse_args()
-    if options.agent and not (options.agent.is_file() and os.access(options.agent, os.X_OK)):
-        parser.error(f"--agent {str(options.agent)!a} is not an executable file")
-    return options
+    return parser.parse_args()
 
 
 def main() -> int:
     options = _options()
-    setup = Setup((options.agent or STAND_IN_AGENT).resolve())
-    print(f"Agent: kata-agent {setup.agent_version()}" if options.agent else
-          "Agent: a STAND-IN, which proves nothing about the real one (see --agent)")
+    setup = Setup(options.agent)
+    print(describe_agent(setup.agent))
     print("TEE:   SIMULATED\n", flush=True)
 
     failures = 0
     for name in options.check or (CHECKS if options.all else ["probe"]):
         start = time.monotonic()
-        if name in NEED_REAL_AGENT and not options.agent:
+        if name in NEED_REAL_AGENT and setup.agent == STAND_IN_AGENT:
             print(f"skipped {name}: needs --agent")
             continue
         try:

@@ -61,6 +61,14 @@ def debian_kernel() -> Path:
     return folder
 
 
+def agent_version(agent: Path) -> str:
+    banner = output_of(agent, "--version")
+    found = re.match(rb"kata-agent version ([!-~]+)", banner)
+    if not found:
+        raise OSError(f"{str(agent)!a} is not a kata-agent: it says {banner[:80]!a}")
+    return found[1].decode()
+
+
 def find_program(name: str) -> Path:
     found = shutil.which(name, path=os.defpath + ":/usr/sbin:/sbin:/lib/systemd")
     if found is None:
@@ -81,7 +89,8 @@ def _add_busybox(tree: Tree, root: str) -> None:
     for applet in output_of(busybox, "--list").decode().split():
         tree.link(f"{root}/bin/{applet}", "busybox")
     tree.file(f"{root}/bin/busybox", busybox.read_bytes(), 0o755)
-    tree.file(f"{root}/etc/passwd", "root:x:0:0::/root:/bin/sh\nuser:x:1000:1000::/home/user:/bin/sh\n")
+    tree.file(f"{root}/etc/passwd",
+              "root:x:0:0::/root:/bin/sh\nuser:x:1000:1000::/home/user:/bin/sh\n")
     for name in ("dev", "proc", "run", "sys", "tmp", "out"):
         tree.folder(f"{root}/{name}", 0o1777 if name in ("tmp", "out") else 0o755)
 

@@ -1,6 +1,5 @@
 """Boots a guest under QEMU: software emulation, and no network."""
 
-import re
 import socket
 import subprocess
 import tempfile
@@ -14,7 +13,6 @@ from . import image, policies
 from .agent import PATIENCE_SECONDS, Agent
 from .overlay import as_initrd, as_tarball, make_overlay
 from .project import SIMULATED_TEE_SHIM, Failure, output_of
-from .tree import Tree
 
 KERNEL_OPTIONS = ("console=ttyS0 quiet panic=-1 rdinit=/preinit cgroup_no_v1=all mitigations=off "
                   "systemd.unified_cgroup_hierarchy=1 systemd.unit=kata-agent.service "
@@ -34,7 +32,8 @@ class Setup:
     with_systemd: bool = False
     insecure_no_tee: bool = False
     disks: list[bytes] = field(default_factory=lambda: [policies.disk("measured")])
-    launch_field: bytes = field(default_factory=lambda: policies.launch_field(policies.disk("measured")))
+    launch_field: bytes = field(
+        default_factory=lambda: policies.launch_field(policies.disk("measured")))
     files: dict[str, str | bytes] = field(default_factory=dict)
     programs: list[str] = field(default_factory=list)
 
@@ -42,25 +41,17 @@ class Setup:
         tree = image.guest(self.agent, self.with_systemd)
         tree.file("/simulated/launch-field", self.launch_field)
         for path, text in self.files.items():
-            tree.file(path, text)
+            tree.file(path, text, 0o755)
         for name in self.programs:
             image.add_program(tree, image.find_program(name), f"/bin/{name}")
         if self.shim is None:
             return tree.cpio()
         # As an image builder adds it: unpacked into a root, or appended to an initrd.
-        overlay: Tree = make_overlay(self.shim, self.insecure_no_tee, self.agent_version())
+        overlay = make_overlay(self.shim, self.insecure_no_tee, image.agent_version(self.agent))
         if not self.with_systemd:
             return tree.cpio() + as_initrd(overlay)
         tree.unpack(output_of("zstd", "--decompress", given=as_tarball(overlay)))
         return tree.cpio()
-
-    def agent_version(self) -> str:
-        """So that an agent newer than the shim can be tested."""
-        banner = output_of(self.agent, "--version")
-        found = re.match(rb"kata-agent version ([!-~]+)", banner)
-        if not found:
-            raise OSError(f"{str(self.agent)!a} is not a kata-agent: it says {banner[:80]!a}")
-        return found[1].decode()
 
 
 class Guest:
@@ -110,8 +101,8 @@ class Guest:
 
     def connect(self) -> Agent:
         self.sh("until [ -S /run/agent.sock ]; do sleep 0.05; done\n"
-                "socat -b65536 OPEN:/dev/vport0p2 UNIX-CONNECT:/run/agent.sock,retry=50,interval=0.1 "
-                "< /dev/null &")
+                "socat -b65536 OPEN:/dev/vport0p2 "
+                "UNIX-CONNECT:/run/agent.sock,retry=50,interval=0.1 < /dev/null &")
         return Agent(self._rpc)
 
 
@@ -134,7 +125,8 @@ def boot(setup: Setup) -> Iterator[Guest]:
             command += ["-drive", f"file=disk{number},format=raw,if=none,id=disk{number}",
                         "-device", f"virtio-blk-pci,drive=disk{number}"]
         qemu = stack.enter_context(subprocess.Popen(
-            command, cwd=folder, stdin=subprocess.DEVNULL, pass_fds=[pair[1].fileno() for pair in pairs]))
+            command, cwd=folder, stdin=subprocess.DEVNULL,
+            pass_fds=[pair[1].fileno() for pair in pairs]))
         stack.callback(qemu.kill)
         for _, theirs in pairs:
             theirs.close()

@@ -18,7 +18,8 @@ def policy(name: str) -> str:
     return "\n".join([
         "package agent_policy",
         *(f"{kind}Request := true" for kind in ALLOWED),
-        *(f"default {kind}Request := false" for kind in ("CreateContainer", "ExecProcess", "GuestDetails")),
+        *(f"default {kind}Request := false"
+          for kind in ("CreateContainer", "ExecProcess", "GuestDetails")),
         "CreateContainerRequest if approved(input.OCI.Process.Env)",
         "ExecProcessRequest if approved(input.process.Env)",
         "approved(env) if every entry in env { allowed(entry) }",
@@ -39,9 +40,10 @@ def policy_in_force(agent: Agent) -> str:
 
 def disk(name: str, algorithm: str = "sha256") -> bytes:
     """An init-data disk with the policy of that name."""
-    return output_of(VERBATIM, "initdata", "pack", "-", "--format", "image", "--algorithm", algorithm,
-                     given=policy(name).encode())
+    return output_of(VERBATIM, "initdata", "pack", "-", "--format", "image",
+                     "--algorithm", algorithm, given=policy(name).encode())
 
 
 def launch_field(image: bytes, field: str = "host_data") -> bytes:
-    return bytes.fromhex(json.loads(output_of(VERBATIM, "digest", "-", "--json", given=image))[field])
+    values = json.loads(output_of(VERBATIM, "digest", "-", "--json", given=image))
+    return bytes.fromhex(values[field])

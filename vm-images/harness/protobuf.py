@@ -47,7 +47,8 @@ def encode(message: str, values: Json) -> bytes:
             if isinstance(item, int):
                 encoded += _varint(number << 3) + _varint(item)
                 continue
-            data = encode(inner, item) if inner else item.encode() if isinstance(item, str) else item
+            plain = item.encode() if isinstance(item, str) else item
+            data = encode(inner, item) if inner else plain
             encoded += _varint(number << 3 | 2) + _varint(len(data)) + data
     return encoded
 

@@ -17,7 +17,7 @@ SPACES = [chr(code) for code in range(sys.maxunicode) if chr(code).isspace()]
 
 ENVIRONMENTS = {
     "the probe": PROBE,
-    "every whitespace": [f"{space}N{space}={space}v{space}" for space in SPACES],
+    "every whitespace": [f"{space}N{ord(space)}{space}={space}v{space}" for space in SPACES],
     "names that the trim would merge": ["A=1", "A =2", " A=3", " =4", "\n=5"],
     "a PEM key": ["KEY=-----BEGIN KEY-----\r\nAAAA\r\n-----END KEY-----\r\n"],
     "values that look like masks": ["A=\x1f", "B=\x0f \x0f", "C= \x1f", "D=", "E== "],
@@ -49,8 +49,8 @@ def awkward_environments(setup: Setup) -> str:
                 require(SECRET not in error + guest.console(), f"{route} gave away a value")
             error = refusal(lambda: run(process(SHOW_ENVIRONMENT, [PROBE[0].strip()])))
             require("blocked by policy" in error, f"the policy is not in force: {error}")
-    return (f"{len(ENVIRONMENTS) + 1} are exact and {len(UNDELIVERABLE)} are refused with the cause "
-            "and no value, for create and exec")
+    return (f"{len(ENVIRONMENTS) + 1} are exact and {len(UNDELIVERABLE)} are refused with the "
+            "cause and no value, for create and exec")
 
 
 def _hook(stage: str) -> Json:
@@ -90,7 +90,8 @@ def same_as_runc(setup: Setup) -> str:
         files[f"/bundles/{name}/process.json"] = json.dumps(request)
 
     # runc cannot pivot out of an initrd, so this guest is the one that switches its root.
-    with sandbox(replace(setup, with_systemd=True, programs=["runc"], files=files)) as (guest, agent):
+    setup = replace(setup, with_systemd=True, programs=["runc"], files=files)
+    with sandbox(setup) as (guest, agent):
         routes = agent.routes()
         guest.sh("runc run --detach --bundle /bundles/idle idle < /dev/null > /dev/console 2>&1")
         for name, request in requests.items():

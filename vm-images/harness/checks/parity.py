@@ -63,8 +63,9 @@ CASES = {
     "descriptors": Case(process(["/bin/ls", "/proc/self/fd"]), r"0\n1\n2\n"),
     "limits": Case(_shell("cat /proc/self/limits /proc/self/oom_score_adj", oomScoreAdj=7,
                           rlimits=[{"type": "RLIMIT_NOFILE", "hard": 99, "soft": 88}]), r"core"),
-    "terminal": Case(_shell("test -t 0 && test -t 1 && echo terminal; cut -d' ' -f5-8 /proc/$$/stat",
-                            terminal=True), r"terminal\r\n"),
+    "terminal": Case(
+        _shell("test -t 0 && test -t 1 && echo terminal; cut -d' ' -f5-8 /proc/$$/stat",
+               terminal=True), r"terminal\r\n"),
     "user namespace": Case(
         process(["/bin/cat", "/proc/self/uid_map", STATUS]), r"0 +100000 +65536",
         {"namespaces": [{"type": "mount"}, {"type": "user"}],

@@ -1,4 +1,4 @@
-"""A dishonest host: the agent runs the measured policy, or the guest serves no request."""
+"""The agent starts under the measured policy and behind the shim, or serves no request."""
 
 from dataclasses import replace
 
@@ -25,14 +25,16 @@ def _cases(setup: Setup) -> dict[str, tuple[Setup, str]]:
         "no shim, no disk": (replace(setup, shim=None, disks=[]), "runs image"),
         "the measured disk": (setup, "runs measured"),
         "sha384 in MRCONFIGID": (
-            replace(setup, disks=[blank, sha384], launch_field=launch_field(sha384, "mr_config_id")),
+            replace(setup, disks=[blank, sha384],
+                    launch_field=launch_field(sha384, "mr_config_id")),
             "runs measured"),
         "other init-data": (replace(setup, disks=[other]), "not what the hardware measured"),
         "other init-data, systemd": (
             replace(setup, disks=[other], with_systemd=True), "not what the hardware measured"),
         "no disk": (replace(setup, disks=[]), "no disk has any"),
         "a second disk": (replace(setup, disks=[measured, other]), "more than one disk"),
-        "other bytes on the next read": (replace(setup, files=_afterwards(rewrite)), "runs measured"),
+        "other bytes on the next read": (
+            replace(setup, files=_afterwards(rewrite)), "runs measured"),
         "a disk plugged in after the check": (
             replace(setup, disks=[blank, measured], files=_afterwards(plug_in)),
             "did not take the measured init-data"),
@@ -62,3 +64,30 @@ def dishonest_host(setup: Setup) -> str:
         outcome = _outcome(case)
         require(expected in outcome, f"{name}: expected {expected!r}, but the guest {outcome}")
     return f"{len(cases)} guests ran the right policy or none, on a SIMULATED TEE"
+
+
+# The shell plays an agent whose init speaks another protocol. The shim runs its parent's program.
+OTHER_PROTOCOL = r"""
+cd /tmp
+printf '%s\n' 'printf "\0\0\0\11" >&$CWFD_FD' > init
+(export INIT=false CRFD_FD=7 CWFD_FD=8; exec -a sh /usr/bin/verbatim-shim init) 7< init 8> reply
+cat reply
+"""
+
+
+def unrecognised_agents(setup: Setup) -> str:
+    says = "#!/bin/sh\necho 'kata-agent version {}'\n".format
+    cases: dict[str, dict[str, str | bytes]] = {
+        "is not known to work with the shim": {"/sbin/init": says('9.9.9 ("agent-policy")')},
+        "without policy support": {"/sbin/init": says("4.0.0 ()")},
+        "neither the agent nor systemd": {"/usr/bin/kata-agent": ""},
+    }
+    for cause, files in cases.items():
+        outcome = _outcome(replace(setup, files=files))
+        require(cause in outcome, f"expected {cause!r}, but the guest {outcome}")
+    with boot(setup) as guest:
+        guest.connect()
+        reply = guest.sh(OTHER_PROTOCOL)
+    require(reply.startswith("\0\0\0\2") and "unknown type of message" in reply,
+            f"another protocol got {reply!a}")
+    return "an unknown release, init or protocol, and an agent without policies, are refused"
