@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <set>
 
 #include "base/error.h"
@@ -20,11 +19,11 @@ namespace fetch = verifier::fetch;
 std::string checked_mirror(std::string url) {
   while (url.ends_with('/')) url.pop_back();
   if ((url.starts_with("https://") || url.starts_with("http://")) &&
-      url.find_first_of("?#") == url.npos) {
+      url.find_first_of("?#@") == url.npos) {
     return url;
   }
-  throw BadInput("usage",
-                 "--mirror: " + quote_start(url) + " is not an http or https URL without a query");
+  // URLs appear in messages, so none may hold a password, and this one is not repeated.
+  throw BadInput("usage", "--mirror: give an http or https URL with no query and no user name");
 }
 
 class Fetcher {
@@ -32,7 +31,6 @@ class Fetcher {
   explicit Fetcher(const FetchArguments& arguments)
       : arguments_(arguments),
         context_(arguments.trust.load()),
-        known_{.roots = context_.roots, .time = context_.time, .all = context_.cache},
         folder_(arguments.trust.cache_folder().value_or("")) {
     if (folder_.empty()) throw BadInput("usage", "there is no home folder; give --cache");
     if (arguments.mirror) mirror_ = checked_mirror(*arguments.mirror);
@@ -44,32 +42,37 @@ class Fetcher {
   void fetch_for(const std::string& file) {
     const verifier::Evidence evidence = verifier::read_evidence(file);
     within(display_name(file), [&] {
-      for (const fetch::Need& need : fetch::needs_of(evidence, product_, known_)) meet(need);
-      context_.cache = known_.all;
-      if (verify(evidence, context_).checks[verifier::Check::kSignature].reason != "leaf_missing")
-        return;
-      throw CannotDecide("leaf_unpublished",
-                         "AMD publishes no VLEK, and no VCEK without a chip id; get it from the "
-                         "host, and give it to `verify` with --collateral");
+      for (const auto& need : fetch::needs_of(evidence, product_, basis_for(evidence, context_))) {
+        meet(need, evidence);
+      }
+      if (verify(evidence, context_).checks[verifier::Check::kSignature].reason == "leaf_missing") {
+        throw CannotDecide("leaf_unpublished",
+                           "AMD publishes no VLEK, and no VCEK without a chip id; get it from the "
+                           "host, and give it with --collateral");
+      }
     });
   }
 
  private:
-  void meet(const fetch::Need& need) {
+  void meet(const fetch::Need& need, const verifier::Evidence& evidence) {
+    // What one file brings along is not there for the next, so each is looked at anew.
     const bool is_first = seen_.insert(need.path).second;
-    if (!is_first && failed_.contains(need.path)) {
-      throw CannotDecide("fetch_failed", need.name + " could not be had, as above");
+    if (!(is_first && arguments_.refresh) && !need.fault_in(basis_for(evidence, context_))) {
+      if (is_first) report(need, "present", "");
+      return;
     }
-    if (!is_first) return;
-    if (!arguments_.refresh && !need.fault_in(known_)) return report(need, "present", "");
-
+    // Each path is asked for once, whatever comes of it.
+    if (!asked_.insert(need.path).second) {
+      throw CannotDecide("fetch_failed", need.name + " was asked for above, to no avail");
+    }
     const std::string url = mirror_.value_or(need.service) + need.path;
-    failed_.insert(need.path);
-    // A certificate that was issued just now must not look as if it came from the future.
     const fetch::Response response = fetch::download(url, need.issuer_header, print_message);
-    if (!arguments_.trust.at) known_.time = verifier::current_time();
-    report(need, "fetched", within(url, [&] { return store(need, response, folder_, known_); }));
-    failed_.erase(need.path);
+    // A certificate that was issued just now must not look as if it came from the future.
+    if (!arguments_.trust.at) context_.time = verifier::current_time();
+    const fetch::Stored stored =
+        within(url, [&] { return store(need, response, folder_, basis_for(evidence, context_)); });
+    context_.cache.add(stored.contents);
+    report(need, "fetched", stored.path);
   }
 
   void report(const fetch::Need& need, std::string_view result, const std::string& path) const {
@@ -82,12 +85,11 @@ class Fetcher {
 
   const FetchArguments& arguments_;
   verifier::Context context_;
-  verifier::Basis known_;
   std::string folder_;
   std::optional<std::string> mirror_;
   std::optional<verifier::snp::Product> product_;
   std::set<std::string> seen_;
-  std::set<std::string> failed_;
+  std::set<std::string> asked_;
 };
 
 Exit run_fetch(const FetchArguments& arguments) {

@@ -26,6 +26,10 @@ void trust_insecurely(const std::string& path, verifier::Context& context) {
   });
 }
 
+void add_path(const std::string& path, verifier::Collateral& collateral) {
+  for (const std::string& warning : collateral.add_path(path)) print_message("warning: " + warning);
+}
+
 std::string path_word(const std::string& path) {
   return shell_word(path.size() > 1 && path.starts_with('-') ? "./" + path : path);
 }
@@ -35,6 +39,9 @@ std::string path_word(const std::string& path) {
 void TrustArguments::declare(Command command) {
   command.required("EVIDENCE", evidence,
                    "SEV-SNP reports or TDX quotes: raw, hexadecimal, base64 or Trustee's JSON");
+  command.repeated(
+      "--collateral", collateral, "PATH",
+      "Certificates, CRLs, TCB info and QE identities: a file or a folder; repeatable");
   command.optional("--at", at, "TIME", "As in 2026-07-15T14:56:56Z; by default, now");
   command.optional("--cache", cache, "FOLDER",
                    "Fetched collateral; by default, verbatim/ in $XDG_CACHE_HOME or ~/.cache");
@@ -45,6 +52,7 @@ void TrustArguments::declare(Command command) {
 void TrustArguments::check_files(std::vector<std::optional<std::string>> others) const {
   others.insert(others.end(), {cache, insecure_trust_root});
   others.insert(others.end(), evidence.begin(), evidence.end());
+  others.insert(others.end(), collateral.begin(), collateral.end());
   if (std::count(others.begin(), others.end(), "") > 0) {
     throw BadInput("usage", "a file name is empty; is a shell variable unset?");
   }
@@ -68,21 +76,22 @@ verifier::Context TrustArguments::load() const {
                                .time = verifier::current_time()};
   if (at) context.time = within("--at", [&] { return verifier::parse_time(*at); });
   if (insecure_trust_root) trust_insecurely(*insecure_trust_root, context);
+  for (const std::string& path : collateral) add_path(path, context.collateral);
   std::error_code as_if_absent;
   if (const auto folder = cache_folder();
       folder && std::filesystem::exists(*folder, as_if_absent)) {
-    add_collateral_path(*folder, context.cache);
+    add_path(*folder, context.cache);
   }
   return context;
 }
 
 std::string TrustArguments::fetch_command(const std::string& file) const {
-  return "verbatim collateral fetch " + path_word(file) +
-         (cache ? " --cache " + path_word(*cache) : "");
-}
-
-void add_collateral_path(const std::string& path, verifier::Collateral& collateral) {
-  for (const std::string& warning : collateral.add_path(path)) print_message("warning: " + warning);
+  std::string command = "verbatim collateral fetch " + path_word(file);
+  for (const std::string& path : collateral) command += " --collateral " + path_word(path);
+  if (at) command += " --at " + shell_word(*at);
+  if (cache) command += " --cache " + path_word(*cache);
+  if (insecure_trust_root) command += " --insecure-trust-root " + path_word(*insecure_trust_root);
+  return command;
 }
 
 void FetchArguments::declare(Command program, Exit (*run)(const FetchArguments&)) {

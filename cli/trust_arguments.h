@@ -12,6 +12,7 @@ namespace verbatim::cli {
 // What `verify` and `collateral fetch` share: the evidence, and what it is authenticated against.
 struct TrustArguments {
   std::vector<std::string> evidence;
+  std::vector<std::string> collateral;
   std::optional<std::string> at;
   std::optional<std::string> cache;
   std::optional<std::string> insecure_trust_root;
@@ -22,13 +23,11 @@ struct TrustArguments {
   void check_files(std::vector<std::optional<std::string>> others) const;
   // Nothing where there is neither the option nor a home.
   std::optional<std::string> cache_folder() const;
-  // With the roots, the time and the cache.
+  // With the roots, the time, the collateral and the cache.
   verifier::Context load() const;
-  // For a shell: gets what the evidence in `file` needs.
+  // For a shell: gets what the evidence in `file` needs besides what these arguments give.
   std::string fetch_command(const std::string& file) const;
 };
-
-void add_collateral_path(const std::string& path, verifier::Collateral& collateral);
 
 // Declared by `verbatim`, and again by the `verbatim-fetch` to which it hands its command line.
 struct FetchArguments {

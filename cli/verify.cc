@@ -27,7 +27,6 @@ struct VerifyArguments {
   TrustArguments trust;
   Option initdata;
   Option workload;
-  std::vector<std::string> collateral;
   Option measurement;
   Option nonce;
   Option expect;
@@ -40,9 +39,7 @@ void check_usage(const VerifyArguments& arguments) {
   if (arguments.workload && !arguments.initdata) {
     throw BadInput("usage", "--workload picks from --initdata, which was not given");
   }
-  std::vector<Option> files = {arguments.initdata, arguments.expect};
-  files.insert(files.end(), arguments.collateral.begin(), arguments.collateral.end());
-  arguments.trust.check_files(std::move(files));
+  arguments.trust.check_files({arguments.initdata, arguments.expect});
 }
 
 // Neither a flag nor the file may quietly overrule the other.
@@ -77,8 +74,6 @@ verifier::Context load_context(const VerifyArguments& arguments) {
   for (const std::string& names : arguments.skip) {
     within("--skip", [&] { context.skips.add(names); });
   }
-  for (const std::string& path : arguments.collateral)
-    add_collateral_path(path, context.collateral);
   if (context.expected.initdata) {
     for (const policy::Loophole& loophole :
          policy::find_loopholes(context.expected.initdata->policy)) {
@@ -103,7 +98,7 @@ Answer describe(const verifier::Verification& verification, const std::string& f
                     : verdict == kRejected ? Exit::kNo
                                            : Exit::kCannotDecide;
   const bool needs_fetch = verdict == kUndecided && verification.lacks_collateral();
-  const std::string command = arguments.trust.fetch_command(file);
+  const std::string command = needs_fetch ? arguments.trust.fetch_command(file) : "";
   if (arguments.json) {
     Json::Object json = to_json(verification);
     json.emplace(json.begin(), "file", file);
@@ -112,8 +107,9 @@ Answer describe(const verifier::Verification& verification, const std::string& f
   }
   const bool is_fleet = arguments.trust.evidence.size() > 1;
   std::string text = is_fleet ? to_summary(verification, file) : to_text(verification);
-  if (needs_fetch)
+  if (needs_fetch) {
     text += fmt::format("\n{}to get what is missing: {}", is_fleet ? "  " : "", command);
+  }
   return {exit, text};
 }
 
@@ -187,9 +183,6 @@ void add_verify(Command program) {
   command.optional("--initdata", arguments.initdata, "SRC",
                    "The policy that the guest must be bound to, in any form");
   command.optional("--workload", arguments.workload, "NAME", "Which one, if SRC has several");
-  command.repeated(
-      "--collateral", arguments.collateral, "PATH",
-      "Certificates, CRLs, TCB info and QE identities: a file or a folder; repeatable");
   command.optional("--measurement", arguments.measurement, "HEX",
                    "The guest image's launch measurement: MEASUREMENT or MRTD");
   command.optional("--nonce", arguments.nonce, "HEX", "What REPORT_DATA must hold, before zeros");

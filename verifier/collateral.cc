@@ -11,6 +11,7 @@
 #include "base/file.h"
 #include "verifier/pem.h"
 #include "verifier/snp/certificate_table.h"
+#include "verifier/snp/leaf.h"
 
 namespace verbatim::verifier {
 namespace {
@@ -18,6 +19,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr size_t kMaxCollateralSize = size_t{4} << 20;
+constexpr size_t kChipKeySize = 8;  // All that a VCEK for Turin has.
 
 // Sorted, so that a result does not depend on the file system. Pipes and devices could block, and
 // links to folders could loop, so they are left out.
@@ -68,6 +70,10 @@ bool Collateral::add(std::string_view file) {
 
 void Collateral::add(const Collateral& other) {
   for (const Certificate& certificate : other.certificates_) add(certificate);
+  add_all_but_certificates(other);
+}
+
+void Collateral::add_all_but_certificates(const Collateral& other) {
   append(crls_, other.crls_);
   append(tcb_infos_, other.tcb_infos_);
   append(qe_identities_, other.qe_identities_);
@@ -129,10 +135,27 @@ std::vector<std::string> Collateral::add_path(const std::string& path) {
 }
 
 void Collateral::add(Certificate certificate) {
-  const bool known = std::any_of(
-      certificates_.begin(), certificates_.end(),
-      [&](const Certificate& other) { return other.fingerprint() == certificate.fingerprint(); });
-  if (!known) certificates_.push_back(std::move(certificate));
+  if (!fingerprints_.insert(certificate.fingerprint()).second) return;
+  const auto leaf = snp::Leaf::from(certificate);
+  const std::string chip_id = leaf ? leaf->hardware_id().value_or("") : "";
+  places_by_chip_[chip_id.substr(0, kChipKeySize)].push_back(certificates_.size());
+  certificates_.push_back(std::move(certificate));
+}
+
+Collateral Collateral::for_chip(std::string_view chip_id) const {
+  std::set<size_t> kept;
+  const auto keep = [&](auto entry) {
+    if (entry != places_by_chip_.end()) kept.insert(entry->second.begin(), entry->second.end());
+  };
+  keep(places_by_chip_.find(""));
+  keep(places_by_chip_.find(chip_id.substr(0, kChipKeySize)));
+  auto other = places_by_chip_.upper_bound("");
+  for (int i = 0; i < 2 && other != places_by_chip_.end(); ++i) keep(other++);
+
+  Collateral narrowed;
+  for (const size_t place : kept) narrowed.add(certificates_[place]);
+  narrowed.add_all_but_certificates(*this);
+  return narrowed;
 }
 
 }  // namespace verbatim::verifier

@@ -114,7 +114,10 @@ Evidence parse_json(const Json& json) {
     }
     return evidence;
   }
-  if (has("evidence")) return member(json, "evidence", parse_json);
+  // Envelopes, such as the body of a request to Trustee's key broker.
+  for (const char* key : {"evidence", "tee-evidence", "primary_evidence"}) {
+    if (has(key)) return member(json, key, parse_json);
+  }
   throw BadInput("evidence_json",
                  R"(expected the key "attestation_report", "quote" or "hcl_report")");
 }

@@ -86,12 +86,13 @@ std::string from_any_base64(std::string_view text) {
 std::string decode_text(std::string_view text) {
   std::string digits(text);
   std::erase_if(digits, [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; });
-  // The start decides, so that a stray character gets the error of the form that was meant. No
-  // evidence, key or signature is likely to have base64 that starts with so many of these digits.
-  const std::string_view start = std::string_view(digits).substr(0, 24);
-  const bool is_hex =
-      start.starts_with("0x") ||
-      std::all_of(start.begin(), start.end(), [](char c) { return hex_digit(c) >= 0; });
+  // Evidence starts with a decimal digit in hexadecimal, and never does in base64. Telling so gives
+  // a stray character the error of the form that was meant.
+  const auto is_all_hex = [](std::string_view part) {
+    return std::all_of(part.begin(), part.end(), [](char c) { return hex_digit(c) >= 0; });
+  };
+  const bool is_hex = is_all_hex(digits) || digits.starts_with("0x") || digits.starts_with("0X") ||
+                      (digits.front() <= '9' && is_all_hex(std::string_view(digits).substr(0, 24)));
   return within(
       is_hex ? "as hexadecimal, not counting white space" : "as base64, not counting white space",
       [&] { return is_hex ? from_hex(digits) : from_any_base64(digits); });

@@ -29,12 +29,18 @@ struct Expectations {
 
   // TDX only.
   std::array<std::optional<std::string>, 4> rtmrs;
-  std::set<tdx::Status> accepted_tcb_statuses = {tdx::Status::kUpToDate};
+  std::optional<std::set<tdx::Status>> accepted_tcb_statuses;  // By default, UpToDate.
   uint32_t minimum_tcb_evaluation_data_number = 0;
 
   // Whether `measurement` is that of Azure's paravisor, which keeps a vTPM for the guest.
   bool azure_vtpm = false;
   std::map<unsigned, std::string> pcrs;
+
+  // The host picks the TEE, so a floor that is set for one alone must not pass on the other.
+  bool has_snp_floor() const { return !minimum_tcb.empty(); }
+  bool has_tdx_floor() const {
+    return accepted_tcb_statuses || minimum_tcb_evaluation_data_number > 0;
+  }
 };
 
 // Each throws BadInput.

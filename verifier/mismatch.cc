@@ -36,7 +36,7 @@ std::vector<Variant> variants_of(const initdata::Source& source) {
   const std::string& text = source.measured;
   const std::string with_lf = replace_all(text, "\r\n", "\n");
   const std::string_view mark = "\xEF\xBB\xBF";
-  std::vector<Variant> variants = {
+  return {
       {"final_newline", "this text with a newline added at its end", text + '\n'},
       {"final_newline", "this text without its final newline",
        text.substr(0, text.find_last_not_of("\r\n") + 1)},
@@ -56,7 +56,6 @@ std::vector<Variant> variants_of(const initdata::Source& source) {
       {"double_encoding", "this text's digest in hexadecimal: it was hashed twice",
        to_hex(source.digest())},
   };
-  return variants;
 }
 
 // The document as it would be if it asked for `algorithm`.

@@ -91,8 +91,9 @@ Json::Object to_json(const Error& error) {
 std::string to_text(const Verification& verification) {
   std::string text;
   for (const Check check : kAllChecks) {
-    if (verification.checks[check].result != Result::kAbsent)
+    if (verification.checks[check].result != Result::kAbsent) {
       text += line_for(check, verification) + '\n';
+    }
   }
   for (const Warning& warning : verification.warnings) {
     text += fmt::format("{:<22}  {}\n", "WARNING", warning.message);
@@ -104,8 +105,9 @@ std::string to_summary(const Verification& verification, std::string_view name) 
   std::string text = printable(name) + ": " + verdict_line(verification);
   for (const Check check : kAllChecks) {
     const Finding& finding = verification.checks[check];
-    if (finding.result < Result::kUndecided || finding.reason == not_authenticated().reason)
+    if (finding.result < Result::kUndecided || finding.reason == not_authenticated().reason) {
       continue;
+    }
     text += "\n  " + line_for(check, verification);
   }
   return text;

@@ -10,8 +10,9 @@ namespace verbatim::verifier {
 namespace {
 
 std::string_view report_data_of(const Evidence& evidence) {
-  if (const auto* quote = std::get_if<tdx::Quote>(&evidence.hardware))
+  if (const auto* quote = std::get_if<tdx::Quote>(&evidence.hardware)) {
     return quote->body.report_data;
+  }
   return std::get<snp::Report>(evidence.hardware).report_data;
 }
 
@@ -26,11 +27,22 @@ bool Verification::lacks_collateral() const {
   });
 }
 
-Verification verify(const Evidence& evidence, const Context& context) {
-  Basis basis = {context.roots, context.time, context.collateral, context.cache};
+Basis basis_for(const Evidence& evidence, const Context& context) {
+  const auto* report = std::get_if<snp::Report>(&evidence.hardware);
+  const auto narrow = [&](const Collateral& collateral) {
+    if (report == nullptr) return collateral.for_chip("");
+    return report->chip_id_is_masked() && report->signing_key == snp::SigningKey::kVcek
+               ? collateral
+               : collateral.for_chip(report->chip_id);
+  };
+  Basis basis = {context.roots, context.time, narrow(context.collateral), narrow(context.cache)};
   basis.offered.add(evidence.attached);
   basis.all.add(basis.offered);
+  return basis;
+}
 
+Verification verify(const Evidence& evidence, const Context& context) {
+  const Basis basis = basis_for(evidence, context);
   Verification verification = std::visit(
       [&](const auto& hardware) { return run_checks(hardware, basis, context.expected); },
       evidence.hardware);

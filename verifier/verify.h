@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/json.h"
+#include "verifier/basis.h"
 #include "verifier/check.h"
 #include "verifier/collateral.h"
 #include "verifier/evidence.h"
@@ -40,6 +41,9 @@ struct Verification {
   // Whether a check is undecided for want of something that the vendor publishes.
   bool lacks_collateral() const;
 };
+
+// The part of `context` that bears on this evidence, with what the evidence brought along.
+Basis basis_for(const Evidence& evidence, const Context& context);
 
 // Authenticates and appraises. Threads may share `context`.
 Verification verify(const Evidence& evidence, const Context& context);

@@ -12,6 +12,8 @@
 #include <thread>
 
 #include "base/descriptor.h"
+#include "base/file.h"
+#include "base/hex.h"
 #include "base/json.h"
 #include "tests/support/expect.h"
 #include "tests/support/process.h"
@@ -40,8 +42,9 @@ class Mirror {
     }
     url_ = fmt::format("http://127.0.0.1:{}", ntohs(address.sin_port));
     server_ = std::jthread([this] {
-      while (const Descriptor client{accept(listener_.get(), nullptr, nullptr)})
+      while (const Descriptor client{accept(listener_.get(), nullptr, nullptr)}) {
         serve(client.get());
+      }
     });
   }
   ~Mirror() { shutdown(listener_.get(), SHUT_RDWR); }
@@ -52,13 +55,21 @@ class Mirror {
                        arguments);
   }
 
+  // Runs a command that `verify` printed, with nothing added but this mirror.
+  Outcome follow(const std::string& command) const {
+    return run_program({"env", "no_proxy=127.0.0.1", "bash", "-c",
+                        R"(verbatim() { "$0" "$@" --mirror )" + url_ + "; }; " + command,
+                        build_path("bin/verbatim")});
+  }
+
   std::atomic<int> requests = 0;
 
  private:
   void serve(int client) {
     std::string request;
-    for (char byte = 0; !request.ends_with("\r\n\r\n") && read(client, &byte, 1) == 1;)
+    for (char byte = 0; !request.ends_with("\r\n\r\n") && read(client, &byte, 1) == 1;) {
       request += byte;
+    }
     ++requests;
     std::vector<Reply>& queue = replies_[request.substr(4, request.find(' ', 4) - 4)];
     const Reply reply = queue.empty() ? Reply{.status = 404} : queue.front();
@@ -144,6 +155,35 @@ TEST(Fetch, FillsTheCacheThatVerifyReadsAndAsksOnlyOnce) {
   EXPECT_EQ(files_in(cache), 8U);
 }
 
+TEST(Fetch, TheCommandThatVerifyPrintsGetsJustWhatIsMissing) {
+  REQUIRE_SHARED_DATA();
+  const TemporaryFolder cache;
+  // A report of version 2 does not name its product, but its leaf does.
+  const std::string folder = shared_path("attestation/snp/v2-milan-aci/");
+  const Machine machine = {{folder + "report.bin", "--collateral", folder + "vcek.der", "--json",
+                            "--at", "2026-07-15", "--cache", cache.path("cache")}};
+  const Mirror mirror(milan(cache).replies);
+  const Outcome outcome =
+      mirror.follow(Json::parse(verify(machine).out).at("fetch_command").string());
+  EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
+  EXPECT_EQ(mirror.requests, 2);
+  EXPECT_EQ(verify(machine).exit_code, 0);
+}
+
+TEST(Fetch, ALeafThatOneFileCarriesIsStillFetchedForTheNext) {
+  REQUIRE_SHARED_DATA();
+  const TemporaryFolder cache;
+  const Machine machine = milan(cache);
+  const Json::Object chain = {{"vcek", to_hex(machine.replies.at(machine.leaf_path).at(0).body)}};
+  const Json carrier = Json::Object{{"attestation_report", to_hex(read_file(machine.arguments[0]))},
+                                    {"cert_chain", chain}};
+  const Outcome outcome =
+      Mirror(machine.replies)
+          .fetch(Words{cache.write("first", carrier.dump())} + machine.arguments);
+  EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
+  EXPECT_EQ(verify(machine).exit_code, 0);
+}
+
 TEST(Fetch, WaitsAsLongAsItIsToldOrStopsAsking) {
   REQUIRE_SHARED_DATA();
   const TemporaryFolder cache;
@@ -153,6 +193,10 @@ TEST(Fetch, WaitsAsLongAsItIsToldOrStopsAsking) {
   EXPECT_EQ(refused.exit_code, 3);
   EXPECT_CONTAINS(refused.err, "HTTP status 429; try again in 3600 s");
   EXPECT_EQ(closed.requests, 1);
+
+  const Mirror later({{kChain, {{"", "Retry-After: Fri, 31 Dec 9999 23:59:59 GMT\r\n", 503}}}});
+  EXPECT_CONTAINS(later.fetch(machine.arguments).err, "HTTP status 503; try again in ");
+  EXPECT_EQ(later.requests, 1);
 
   machine.replies[kCrl].insert(machine.replies[kCrl].begin(),
                                {"slow down", "Retry-After: 2\r\n", 429});

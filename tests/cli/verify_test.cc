@@ -1,8 +1,11 @@
+#include <fcntl.h>
 #include <sys/stat.h>
 
+#include <cstdlib>
 #include <filesystem>
 #include <sstream>
 
+#include "base/descriptor.h"
 #include "base/file.h"
 #include "base/json.h"
 #include "tests/support/expect.h"
@@ -83,6 +86,22 @@ TEST(Verify, RejectsOneChangedByteOfTheRealReportOrPolicy) {
                                       with_one_byte_changed(real("policy.rego"), 200));
   EXPECT_EQ(policy.exit_code, 1);
   EXPECT_CONTAINS(policy.out, "; failed: initdata; WARNING: policy_not_for_kata\n");
+}
+
+TEST(Verify, ARealQuoteThatIsOutOfDateIsAcceptedOnlyOnRequest) {
+  REQUIRE_SHARED_DATA();
+  const Words command =
+      Words{"verify", shared_path("attestation/tdx/v5-servtd-alibaba/quote.bin"), "--json"} +
+      Words{"--collateral", shared_path("attestation/intel"), "--at", "2026-03-31"} +
+      Words{"--skip", "measurement,nonce,initdata,vmpl", "--expect", "-"};
+  const Outcome strict = run_verbatim(command, "{}");
+  EXPECT_EQ(strict.exit_code, 1) << strict.err;
+  EXPECT_EQ(Json::parse(strict.out).at("tee").string(), "tdx");
+  EXPECT_EQ(Json::parse(strict.out).at("tcb_status").string(), "OutOfDate");
+  const std::string lenient = R"({"accepted_tcb_statuses": ["OutOfDate"],
+                                  "minimum_tcb_evaluation_data_number": )";
+  EXPECT_EQ(run_verbatim(command, lenient + "18}").exit_code, 0);
+  EXPECT_CONTAINS(run_verbatim(command, lenient + "19}").out, "tcb_evaluation_too_old");
 }
 
 TEST(Verify, AnInsecureRootReplacesAmdsRoots) {
@@ -203,6 +222,7 @@ TEST(Verify, EachKeyOfTheExpectationsFileReachesItsCheck) {
       {R"({"vmpl": 2, "allow_migration_agent": true})", "vmpl"},
       {R"({"product": "Turin"})", "tcb"},
       {R"({"minimum_tcb": {"microcode": 220}})", "tcb"},
+      {R"({"rtmr2": ")" + std::string(96, 'A') + "\"}", "measurement"},
   };
   for (const auto& [file, check] : cases) {
     EXPECT_CONTAINS(run_verbatim(command, file).out, "; failed: " + check + ";");
@@ -281,6 +301,20 @@ TEST(Verify, GivesEachFileOfAFleetItsResultInOrder) {
   const Outcome alone = run_verbatim({"verify", newer, "--json"});
   EXPECT_EQ(alone.exit_code, 3);
   EXPECT_EQ(Json::parse(alone.out).at("error").at("reason").string(), "report_version");
+}
+
+TEST(Verify, ShowsAFleetsProgressOnATerminal) {
+  const Simulation simulation;
+  const Descriptor terminal(posix_openpt(O_RDWR | O_NOCTTY));
+  ASSERT_TRUE(terminal && unlockpt(terminal.get()) == 0);
+  const Outcome outcome = run_program(
+      Words{"bash", "-c", R"("$@" 2>"$0")", ptsname(terminal.get()), build_path("bin/verbatim")} +
+      simulation.complete + simulation.trust + Words{simulation.bare.back()});
+  EXPECT_EQ(outcome.exit_code, 0);
+  std::string shown;
+  for (char byte = 0; read(terminal.get(), &byte, 1) == 1;) shown += byte;
+  EXPECT_CONTAINS(shown, "\rverified 1 of 2\r\x1B[K");
+  EXPECT_FALSE(contains(outcome.out, "\r"));
 }
 
 TEST(Verify, AFileNameStaysOneWordInTheCommandThatItPrints) {

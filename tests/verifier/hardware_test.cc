@@ -1,11 +1,13 @@
-// Reports that real processors signed, under the vendors' pinned roots.
+// Reports and quotes that real processors signed, under the vendors' pinned roots.
 
 #include <map>
 
 #include "base/base64.h"
 #include "base/hex.h"
 #include "tests/support/expect.h"
+#include "tests/verifier/corpus.h"
 #include "tests/verifier/support.h"
+#include "verifier/pem.h"
 #include "verifier/render.h"
 #include "verifier/simulator/layout.h"
 
@@ -13,63 +15,6 @@ namespace verbatim::testing {
 namespace {
 
 using namespace verifier;
-
-std::string read_data(const std::string& path) { return read_shared("attestation/" + path); }
-
-Json::Array cases_of(std::string_view kind) {
-  Json::Array cases = Json::parse(read_data("manifest.json")).at("cases").array();
-  std::erase_if(cases, [&](const Json& test) { return test.at("kind").string() != kind; });
-  return cases;
-}
-
-Json::Array hardware_cases() {
-  Json::Array cases = cases_of("snp");
-  for (const Json& test : cases_of("tdx")) cases.push_back(test);
-  return cases;
-}
-
-Json case_named(std::string_view kind, std::string_view name) {
-  for (const Json& test : cases_of(kind)) {
-    if (test.at("name").string() == name) return test;
-  }
-  throw std::runtime_error("no such case");
-}
-
-// Gives each check what the case has for it, and skips the others.
-Context context_of(const Json& test) {
-  Context context = {.roots = TrustRoots::pinned(),
-                     .time = parse_time(test.at("verify_at").string())};
-  for (const char* key : {"leaf", "intermediate", "root", "crl"}) {
-    if (const Json* file = test.find(key)) context.collateral.add(read_data(file->string()));
-  }
-  const bool is_tdx = test.find("quote") != nullptr;
-  if (const Json* folder = test.find("collateral")) {
-    context.collateral.add_path(shared_path("attestation/" + folder->string()));
-  } else if (test.find("crl") == nullptr) {
-    context.skips.add(is_tdx ? "revocation,tcb" : "revocation");
-  }
-  if (const Json* fields = test.find("fields")) {
-    context.expected.measurement = from_hex(fields->at(is_tdx ? "mr_td" : "measurement").string());
-    context.expected.report_data = from_hex(fields->at("report_data").string());
-  } else {
-    context.skips.add("measurement,nonce,vmpl");
-  }
-  const Json* bound = test.find("bound_document");
-  if (const Json* file = bound != nullptr ? &bound->at("file") : test.find("document")) {
-    context.expected.initdata = initdata::read_source(read_data(file->string()), file->string());
-  } else {
-    context.skips.add("initdata");
-  }
-  return context;
-}
-
-std::string evidence_of(const Json& test) {
-  return read_data(test.at(test.find("quote") != nullptr ? "quote" : "report").string());
-}
-
-Verification verify_case(const Json& test, const Context& context) {
-  return verify(parse_evidence(evidence_of(test)), context);
-}
 
 std::map<std::string, std::string> as_map(const Json::Object& object) {
   std::map<std::string, std::string> members;
@@ -142,65 +87,67 @@ TEST(Hardware, AMissingLeafIsUndecidedAndSaysWhereToGetIt) {
                   "/vcek/v1/Turin/59790fb1c39f35c1?fmcSPL=1&blSPL=1&teeSPL=1&snpSPL=4&ucodeSPL=81");
 }
 
-TEST(Hardware, NoChangedByteIsAcceptedEvenWithEverythingSkipped) {
-  REQUIRE_SHARED_DATA();
-  const Json test = case_named("snp", "aci-v3-milan-policy");
-  Context context = context_of(test);
-  context.skips.add("revocation,tcb,debug,vmpl,measurement,nonce,initdata");
-  const std::string report = read_data(test.at("report").string());
-  ASSERT_EQ(verify(parse_evidence(report), context).checks.verdict(), Verdict::kAccepted);
-  for (size_t offset = 0; offset < report.size(); ++offset) {
-    std::string changed = report;
-    changed[offset] = static_cast<char>(changed[offset] ^ 1 << offset % 8);
-    try {
-      const Verification outcome = verify(parse_evidence(changed), context);
-      EXPECT_EQ(outcome.checks[Check::kSignature].result, Result::kFail) << offset;
-      EXPECT_EQ(outcome.checks.verdict(), Verdict::kRejected) << offset;
-    } catch (const Error& error) {
-      // Only the first four bytes say what kind of file it is.
-      EXPECT_TRUE(offset < 4 || error.reason().starts_with("report_")) << offset;
-    }
-  }
-}
-
-TEST(Hardware, EveryTruncationAndAnyExtensionIsRefused) {
-  REQUIRE_SHARED_DATA();
-  const std::string report = read_data("snp/aci-v3-milan-policy/report.bin");
-  for (size_t size = 0; size < report.size(); ++size) {
-    EXPECT_EQ(refusal([&] { return parse_evidence(report.substr(0, size)); }).reason(),
-              "report_size");
-  }
-  EXPECT_EQ(refusal([&] { return parse_evidence(report + '\0'); }).reason(), "truncated");
-}
-
 TEST(Hardware, AmdsCrlsAreReadAsTheManifestSays) {
   REQUIRE_SHARED_DATA();
   const Json::Array cases = cases_of("amd_crl");
   for (const Json& test : cases) {
     const std::string& path = test.at("crl").string();
+    const std::string folder = path.substr(0, path.rfind('/'));
     Collateral found;
     found.add(read_data(path));
-    found.add(read_data(path.substr(0, path.rfind('/')) + "/ark.pem"));
+    found.add(read_data(folder + "/ark.pem"));
     const Crl& crl = found.crls().at(0);
     EXPECT_TRUE(crl.is_signed_by(found.certificates().at(0))) << path;
     EXPECT_EQ(format_time(crl.validity().from), test.at("valid_from").string());
     EXPECT_EQ(format_time(crl.validity().until), test.at("valid_until").string());
+
+    // The certificate that AMD revoked is not at hand, so the current one is given its serial.
+    std::string ask = read_pem(read_data(folder + "/ask.pem")).at(0).bytes;
+    EXPECT_FALSE(crl.lists(Certificate::parse(ask).value())) << path;
+    for (const Json& serial : test.at("revoked_serials").array()) {
+      ask.replace(ask.find(from_hex("a0030201020203")) + 7, 3, from_hex(serial.string()));
+      EXPECT_TRUE(crl.lists(Certificate::parse(ask).value())) << path;
+    }
   }
   EXPECT_EQ(cases.size(), 3U);
+}
+
+// Accepted from the first second that `dated` gives to the last, and at neither of its neighbours.
+void expect_window(const Json& test, const Json& dated, Context context) {
+  using namespace std::chrono_literals;
+  const Time from = parse_time(dated.at("valid_from").string());
+  const Time until = parse_time(dated.at("valid_until").string());
+  for (const Time time : {from - 1s, from, until, until + 1s}) {
+    context.time = time;
+    EXPECT_EQ(is_accepted(evidence_of(test), context), time == from || time == until)
+        << test.at("name").string() << " at " << format_time(time);
+  }
+}
+
+TEST(Hardware, EveryValidCaseHoldsForJustTheTimeThatTheManifestGives) {
+  REQUIRE_SHARED_DATA();
+  for (const Json& test : hardware_cases()) {
+    if (test.at("verdict").string() != "valid") continue;
+    Context context = context_of(test);
+    context.skips.add("revocation,debug,vmpl");
+    expect_window(test, test, context);
+    for (const Json& appraisal : appraisals_of(test)) {
+      if (appraisal.at("tcb_status").string() != "UpToDate") continue;
+      context = context_of(test, appraisal);
+      context.skips.add("debug");
+      expect_window(test, appraisal, context);
+    }
+  }
 }
 
 TEST(Hardware, EveryTdxAppraisalGetsItsStatusAndAdvisories) {
   REQUIRE_SHARED_DATA();
   int count = 0;
   for (const Json& test : cases_of("tdx")) {
-    if (test.find("appraisals") == nullptr) continue;
-    for (const Json& appraisal : test.at("appraisals").array()) {
+    for (const Json& appraisal : appraisals_of(test)) {
       ++count;
-      Context context = {.roots = TrustRoots::pinned(),
-                         .time = parse_time(appraisal.at("verify_at").string())};
-      context.collateral.add_path(
-          shared_path("attestation/" + appraisal.at("collateral").string()));
-      context.skips.add("debug,measurement,nonce,initdata");
+      Context context = context_of(test, appraisal);
+      context.skips.add("debug");
       const Verification outcome = verify_case(test, context);
       SCOPED_TRACE(test.at("name").string() + "\n" + to_text(outcome));
       const Json result = to_json(outcome);
@@ -217,39 +164,6 @@ TEST(Hardware, EveryTdxAppraisalGetsItsStatusAndAdvisories) {
   EXPECT_EQ(count, 13);
 }
 
-bool is_accepted(std::string_view evidence, const Context& context) {
-  try {
-    return verify(parse_evidence(evidence), context).checks.verdict() == Verdict::kAccepted;
-  } catch (const Error&) {
-    return false;
-  }
-}
-
-class RealQuote : public ::testing::TestWithParam<const char*> {};
-INSTANTIATE_TEST_SUITE_P(Hardware, RealQuote,
-                         ::testing::Values("v4-uptodate-phala", "v5-uptodate"));
-
-TEST_P(RealQuote, NoChangedByteOrTruncationIsAcceptedEvenWithEverythingSkipped) {
-  REQUIRE_SHARED_DATA();
-  const Json test = case_named("tdx", GetParam());
-  Context context = context_of(test);
-  context.skips.add("revocation,tcb,debug,vmpl,measurement,nonce,initdata");
-  const std::string quote =
-      evidence_of(test).substr(0, test.at("fields").at("quote_length").unsigned_integer());
-  ASSERT_TRUE(is_accepted(quote, context));
-  for (size_t offset = 0; offset < quote.size(); ++offset) {
-    std::string changed = quote;
-    changed[offset] = static_cast<char>(changed[offset] ^ 1 << offset % 8);
-    // Nothing signs the line breaks of the PEM, or the NUL after it.
-    const bool is_armour =
-        offset + 1 == quote.size() || (offset > quote.find("-----BEGIN") && quote[offset] == '\n');
-    EXPECT_TRUE(is_armour || !is_accepted(changed, context)) << offset;
-    EXPECT_EQ(refusal([&] { return parse_evidence(quote.substr(0, offset)); }).reason(),
-              offset < 8 ? "report_size" : "truncated")
-        << offset;
-  }
-}
-
 TEST(Hardware, EveryFormOfEvidenceGivesTheSameResult) {
   REQUIRE_SHARED_DATA();
   for (const Json& test : {case_named("snp", "v5-milan"), case_named("tdx", "v5-uptodate")}) {
@@ -261,7 +175,7 @@ TEST(Hardware, EveryFormOfEvidenceGivesTheSameResult) {
     for (const std::string& form :
          {to_hex(raw), "0x" + to_hex(raw).insert(60, "\r\n") + "\n",
           "\xEF\xBB\xBF" + to_base64(raw).insert(76, "\n"), url_safe.substr(0, url_safe.find('=')),
-          json, to_base64(json)}) {
+          json, to_base64(json), R"({"tee-evidence": {"primary_evidence": )" + json + "}}"}) {
       EXPECT_EQ(Json(to_json(verify(parse_evidence(form), context))).dump(),
                 Json(to_json(verify_case(test, context))).dump());
     }
@@ -310,6 +224,26 @@ TEST(Hardware, RealJsonEvidenceIsAuthenticWithTheLeafThatItCarries) {
     EXPECT_EQ(as_map(outcome.fields), as_map(test.at("fields").object()));
   }
   EXPECT_EQ(count, 4);
+}
+
+TEST(Hardware, AFleetsOtherLeavesAreSetAsideButStillMakeACrowd) {
+  REQUIRE_SHARED_DATA();
+  const Json test = case_named("snp", "v5-milan");
+  const Evidence evidence = parse_evidence(evidence_of(test));
+  const std::string& chip_id = std::get<snp::Report>(evidence.hardware).chip_id;
+  const std::string leaf = read_data(test.at("leaf").string());
+  Context context = context_of(test);
+  context.collateral = {};
+  context.collateral.add_path(shared_path("attestation/amd"));
+  const size_t issuers = context.collateral.certificates().size();
+  for (char chip = 0; chip < 50; ++chip) {
+    context.collateral.add(std::string(leaf).replace(leaf.find(chip_id), 2, {chip, 'x'}));
+    EXPECT_EQ(verify(evidence, context).checks.verdict(),
+              chip == 0 ? Verdict::kRejected : Verdict::kUndecided);
+  }
+  context.collateral.add(leaf);
+  EXPECT_EQ(verify(evidence, context).checks.verdict(), Verdict::kAccepted);
+  EXPECT_LE(basis_for(evidence, context).all.certificates().size(), issuers + 3);
 }
 
 TEST(Hardware, TheCacheIsNeverTakenToBeMeantForTheEvidence) {

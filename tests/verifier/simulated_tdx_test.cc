@@ -199,6 +199,7 @@ constexpr Case kUndecided[] = {
     ROW("tcb:tcb_signer_missing", t.tcb_signer.issuer = t.intermediate.subject),
     ROW("tcb:tcb_signer_missing", t.tcb_signer.issuer.key = keys().pck),
     ROW("tcb:tcb_signer_missing", t.tcb_signer.subject.common_name = "Another"),
+    ROW("tcb:tcb_component_absent", t.expected.minimum_tcb[snp::TcbComponent::kSnp] = 1),
     ROW("nonce:vtpm_not_expected initdata:vtpm_not_expected",
         t.on_azure(); t.expected.azure_vtpm = false; t.expected.pcrs.clear()),
     ROW("nonce:vtpm_quote_missing initdata:vtpm_quote_missing", t.expected.azure_vtpm = true),
@@ -216,7 +217,9 @@ constexpr Case kAccepted[] = {
     ROW("", t.on_azure()),
     ROW("", t.tee_tcb_svn = from_hex("090005")),
     ROW("", t.td_attributes |= 1U << 29; t.expected.allow_migration_agent = true),
-    ROW("", t.qe_svn = 3; t.expected.accepted_tcb_statuses.insert(tdx::Status::kOutOfDate)),
+    ROW("", t.qe_svn = 3; t.expected.accepted_tcb_statuses = std::set{tdx::Status::kOutOfDate}),
+    ROW("", t.expected.minimum_tcb[snp::TcbComponent::kSnp] = 1;
+        t.expected.minimum_tcb_evaluation_data_number = 18),
     ROW("rtmrs_not_pinned", t.expected.rtmrs = {}),
     ROW("pcrs_not_pinned", t.on_azure(); t.expected.pcrs.clear()),
     ROW("sept_ve_enabled", t.td_attributes = 0),
@@ -316,6 +319,20 @@ TEST(SimulatedTdx, AMismatchNamesTheCauseThatFits) {
     EXPECT_EQ(finding.result, Result::kFail);
     EXPECT_EQ(finding.cause, test.cause) << finding.message;
   }
+}
+
+TEST(SimulatedTdx, QuotesOfAnotherKindAreRefusedByName) {
+  const std::string quote = Trial().sign().quote;
+  const auto with = [&](size_t offset, char byte) {
+    return [=] { return parse_evidence(std::string(quote).replace(offset, 1, 1, byte)); };
+  };
+  EXPECT_CONTAINS(refusal<CannotDecide>(with(0, 6)).what(), "the quote version is 6");
+  EXPECT_CONTAINS(refusal<CannotDecide>(with(2, 3)).what(), "the attestation key type is 3");
+  EXPECT_CONTAINS(refusal<CannotDecide>(with(48, 4)).what(), "the body type is 4");
+  EXPECT_CONTAINS(refusal<CannotDecide>(with(834, 5)).what(), "certification data type is 5");
+  EXPECT_EQ(refusal(with(12, 0)).reason(), "quote_vendor");
+  EXPECT_EQ(refusal(with(48, 2)).reason(), "trailing_bytes");
+  EXPECT_EQ(refusal(with(quote.rfind("BEGIN"), 'b')).reason(), "quote_chain");
 }
 
 TEST(Memo, ComputesEachKeyOnce) {

@@ -1,5 +1,6 @@
 // SIMULATED evidence, spoilt one field at a time, for what no real file shows.
 
+#include "base/base64.h"
 #include "base/hex.h"
 #include "tests/support/expect.h"
 #include "tests/verifier/support.h"
@@ -145,6 +146,7 @@ constexpr Case kFailures[] = {
     {"vmpl:vmpl_mismatch", [](Trial& t) { t.vmpl = 1; }},
     {"vmpl:vmpl_mismatch", [](Trial& t) { t.expected.vmpl = 1; }},
     {"measurement:measurement_mismatch", [](Trial& t) { t.measurement.back() ^= 1; }},
+    {"measurement:rtmr_mismatch", [](Trial& t) { t.expected.rtmrs[1] = t.measurement; }},
     {"nonce:nonce_mismatch", [](Trial& t) { t.report_data += " and more"; }},
     {"initdata:binding_mismatch", [](Trial& t) { t.host_data.back() ^= 1; }},
     {"initdata:binding_mismatch", [](Trial& t) { t.host_data.clear(); }},
@@ -165,6 +167,11 @@ constexpr Case kUndecided[] = {
     {"revocation:crl_missing", [](Trial& t) { t.crl.is_delta = true; }},
     {"revocation:crl_missing", [](Trial& t) { t.crl.issuer = t.intermediate.subject; }},
     {"tcb:tcb_component_absent", [](Trial& t) { t.expected.minimum_tcb[kFmc] = 1; }},
+    {"tcb:tcb_component_absent",
+     [](Trial& t) {
+       t.expected.minimum_tcb.clear();
+       t.expected.minimum_tcb_evaluation_data_number = 18;
+     }},
     {"measurement:measurement_missing", [](Trial& t) { t.expected.measurement.reset(); }},
     {"nonce:nonce_missing", [](Trial& t) { t.expected.report_data.reset(); }},
     {"initdata:initdata_missing", [](Trial& t) { t.expected.initdata.reset(); }},
@@ -281,6 +288,15 @@ TEST(Simulated, TheTextAdmitsWhatWasNotCheckedAndEscapesNames) {
   trial.root.subject.common_name = "\x1B[2J\naccepted";
   trial.root.issuer = trial.intermediate.issuer = trial.root.subject;
   EXPECT_CONTAINS(to_text(trial.run()), R"("\u{1b}[2J\naccepted" of "SIMULATED, not AMD")");
+}
+
+TEST(Simulated, Base64ThatStartsAsHexadecimalMightIsStillBase64) {
+  Trial trial;
+  trial.version = 4;
+  trial.policy |= 1U << 18;
+  const std::string text = to_base64(trial.sign().report);
+  ASSERT_TRUE(text.starts_with("BAAAAAAAAAAAAAcAAAAAAAAA"));
+  EXPECT_EQ(std::get<snp::Report>(parse_evidence(text).hardware).policy, trial.policy);
 }
 
 TEST(Checklist, AForgottenCheckIsNotAPass) {

@@ -32,8 +32,9 @@ Collateral parse(const Response& response) {
   // One thing was asked for, so that checking it checks everything.
   const size_t signed_items =
       body.crls().size() + body.tcb_infos().size() + body.qe_identities().size();
-  if (signed_items > 1 || body.certificates().size() > 3)
+  if (signed_items > 1 || body.certificates().size() > 3) {
     refuse("it holds more than was asked for");
+  }
   return body;
 }
 
@@ -45,8 +46,9 @@ void check(const Need& need, const Collateral& answer, const Basis& known) {
   }
   if (const auto fault = need.fault_in(trial)) refuse(*fault);
   for (const Certificate& certificate : answer.certificates()) {
-    if (!is_vouched_for(certificate, trial))
+    if (!is_vouched_for(certificate, trial)) {
       refuse("no trusted root vouches for " + certificate.label());
+    }
   }
   if (need.name.ends_with("-crl") == answer.crls().empty() ||
       need.issuer_header.empty() !=
@@ -67,8 +69,8 @@ std::string write(const std::string& folder, std::string_view name, std::string_
 
 }  // namespace
 
-std::string store(const Need& need, const Response& response, const std::string& folder,
-                  Basis& known) {
+Stored store(const Need& need, const Response& response, const std::string& folder,
+             const Basis& known) {
   const Collateral answer = parse(response);
   check(need, answer, known);
 
@@ -79,9 +81,7 @@ std::string store(const Need& need, const Response& response, const std::string&
                    fmt::format("{}: cannot write: {}", printable(folder), error.message()));
   }
   if (!response.header.empty()) write(folder, "intel-tcb-signing-chain", response.header);
-  std::string path = write(folder, need.name, response.body);
-  known.all.add(answer);
-  return path;
+  return {write(folder, need.name, response.body), answer};
 }
 
 }  // namespace verbatim::verifier::fetch

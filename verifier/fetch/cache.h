@@ -8,10 +8,15 @@
 
 namespace verbatim::verifier::fetch {
 
-// Checks `response` as `verify` would, then adds it to `folder` and to `known`, and returns its
-// path. Files are named by their content, so an older answer never replaces a newer one.
-// Throws CannotDecide, having written nothing, if it is not what `need` asked for.
-std::string store(const Need& need, const Response& response, const std::string& folder,
-                  Basis& known);
+struct Stored {
+  std::string path;
+  Collateral contents;
+};
+
+// Checks `response` as `verify` would, then adds it to `folder`. Files are named by their content,
+// so an older answer never replaces a newer one. Throws CannotDecide, having written nothing, if it
+// is not what `need` asked for.
+Stored store(const Need& need, const Response& response, const std::string& folder,
+             const Basis& known);
 
 }  // namespace verbatim::verifier::fetch

@@ -81,8 +81,9 @@ Response download(const std::string& url, const std::string& header,
     response.body.clear();
     const CURLcode code = curl_easy_perform(curl);
     if (code == CURLE_WRITE_ERROR) refuse(url, fmt::format("more than {} bytes", kMaxBodySize));
-    if (code != CURLE_OK)
+    if (code != CURLE_OK) {
       refuse(url, printable(error[0] != 0 ? error.data() : curl_easy_strerror(code)));
+    }
     long status = 0;
     require(curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status) == CURLE_OK);
     if (status == 200) break;

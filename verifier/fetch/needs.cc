@@ -62,11 +62,12 @@ Fault leaf_fault(const snp::Report& report, const Basis& basis) {
   return fault;
 }
 
-std::vector<Need> needs_of(const snp::Report& report, const Collateral& attached,
-                           std::optional<snp::Product> product) {
-  const std::vector<snp::Leaf> leaves = snp::leaves_in(attached);
+std::vector<Need> needs_of(const snp::Report& report, std::optional<snp::Product> product,
+                           const Basis& known) {
   if (report.product()) product = report.product();
-  if (!product && !leaves.empty()) product = leaves.front().product();
+  for (const snp::Leaf& leaf : snp::leaves_in(known.all)) {
+    if (!product && !leaf.mismatch_with(report)) product = leaf.product();
+  }
   if (!product) {
     throw CannotDecide("product_unknown",
                        "the report does not name a known processor; give --product");
@@ -88,11 +89,7 @@ std::vector<Need> needs_of(const snp::Report& report, const Collateral& attached
   // AMD does not publish VLEKs, and finds a VCEK only by its chip id.
   if (const auto path = vcek_path(report, *product)) {
     needs.push_back({prefix + "-" + to_hex(report.chip_id.substr(0, 8)), service, *path, "",
-                     [=](const Basis& basis) {
-                       Basis with_attached = basis;
-                       with_attached.all.add(attached);
-                       return leaf_fault(report, with_attached);
-                     }});
+                     [=](const Basis& basis) { return leaf_fault(report, basis); }});
   }
   return needs;
 }
@@ -121,8 +118,9 @@ std::vector<Need> needs_of(const tdx::Quote& quote, const Basis& known) {
 }
 
 bool is_vouched_within(int links, const Certificate& certificate, const Basis& basis) {
-  if (basis.roots.trusts_for_snp(certificate) || basis.roots.trusts_for_tdx(certificate))
+  if (basis.roots.trusts_for_snp(certificate) || basis.roots.trusts_for_tdx(certificate)) {
     return true;
+  }
   const std::vector<Certificate>& all = basis.all.certificates();
   return links > 0 && std::any_of(all.begin(), all.end(), [&](const Certificate& issuer) {
            return certificate.names_as_issuer(issuer) && certificate.is_signed_by(issuer) &&
@@ -134,9 +132,10 @@ bool is_vouched_within(int links, const Certificate& certificate, const Basis& b
 
 std::vector<Need> needs_of(const Evidence& evidence, std::optional<snp::Product> product,
                            const Basis& basis) {
-  if (const auto* quote = std::get_if<tdx::Quote>(&evidence.hardware))
+  if (const auto* quote = std::get_if<tdx::Quote>(&evidence.hardware)) {
     return needs_of(*quote, basis);
-  return needs_of(std::get<snp::Report>(evidence.hardware), evidence.attached, product);
+  }
+  return needs_of(std::get<snp::Report>(evidence.hardware), product, basis);
 }
 
 bool is_vouched_for(const Certificate& certificate, const Basis& basis) {

@@ -2,6 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "verifier/appraise.h"
+
 namespace verbatim::verifier::snp {
 namespace {
 
@@ -41,6 +45,10 @@ Finding check_tcb(const Report& report, std::optional<Product> product,
                      fmt::format("{0} has no {1}; give a minimum_tcb that is meant for {0}",
                                  name_of(*product), name_of(component)));
   }
+  if (expected.has_tdx_floor() && !expected.has_snp_floor()) {
+    return undecided("tcb_component_absent",
+                     "the TCB that is expected is TDX's; to take SEV-SNP too, give minimum_tcb");
+  }
   const std::string levels = fmt::format("{} with {}", name_of(*product), describe(reported));
   if (minimum.empty()) return {Result::kPass, "no_minimum", levels + "; no minimum was set"};
   return pass(levels + " meets the minimum");
@@ -55,6 +63,14 @@ Finding check_debug(const Report& report, const Expectations& expected) {
   if (expected.allow_migration_agent) return pass("no debugging; a migration agent is allowed");
   return fail("migration_agent_allowed",
               "the guest policy allows a migration agent, which can export the guest's memory");
+}
+
+Finding check_launch(const Report& report, const Expectations& expected) {
+  Finding finding = check_measurement(report.measurement, expected);
+  const bool expects_rtmr = std::any_of(expected.rtmrs.begin(), expected.rtmrs.end(),
+                                        [](const auto& value) { return value.has_value(); });
+  if (finding.result == Result::kFail || !expects_rtmr) return finding;
+  return fail("rtmr_mismatch", "RTMRs are expected, and SEV-SNP has none");
 }
 
 Finding check_vmpl(const Report& report, const Expectations& expected) {

@@ -17,6 +17,9 @@ Finding check_tcb(const Report& report, std::optional<Product> product,
 // The parts of the guest policy that let another party read the guest's memory.
 Finding check_debug(const Report& report, const Expectations& expected);
 
+// MEASUREMENT, which is the only register of its kind.
+Finding check_launch(const Report& report, const Expectations& expected);
+
 Finding check_vmpl(const Report& report, const Expectations& expected);
 
 }  // namespace verbatim::verifier::snp

@@ -63,8 +63,7 @@ std::optional<Finding> tcb_mismatch(const Leaf& leaf, const Tcb& reported) {
 }
 
 std::optional<Finding> chip_mismatch(const Leaf& leaf, const Report& report, Product product) {
-  // Raw bytes, with no DER tag of their own.
-  auto chip_id = amd_extension(leaf.certificate, kHardwareId);
+  auto chip_id = leaf.hardware_id();
   if (chip_id && chip_id->size() == 8 && product == Product::kTurin) {
     chip_id->resize(report.chip_id.size(), '\0');
   }
@@ -93,6 +92,11 @@ std::optional<std::string> Leaf::product_name() const {
 
 std::optional<std::string> Leaf::csp_id() const {
   return short_value(amd_extension(certificate, kCspId), kDerIa5String);
+}
+
+// Raw bytes, with no DER tag of their own.
+std::optional<std::string> Leaf::hardware_id() const {
+  return kind == SigningKey::kVcek ? amd_extension(certificate, kHardwareId) : std::nullopt;
 }
 
 std::optional<Finding> Leaf::mismatch_with(const Report& report) const {

@@ -24,6 +24,8 @@ struct Leaf {
   std::optional<Product> product() const;
   std::optional<std::string> product_name() const;
   std::optional<std::string> csp_id() const;
+  // The chip id of a VCEK: 64 bytes, or the first 8 on Turin.
+  std::optional<std::string> hardware_id() const;
 
   // Why this is not the certificate for the key, product, chip and TCB that `report` claims.
   std::optional<Finding> mismatch_with(const Report& report) const;

@@ -21,7 +21,7 @@ Verification run_checks(const Report& report, const Basis& basis, const Expectat
   checks[Check::kTcb] = check_tcb(report, product, expected);
   checks[Check::kDebug] = check_debug(report, expected);
   checks[Check::kVmpl] = check_vmpl(report, expected);
-  checks[Check::kMeasurement] = check_measurement(report.measurement, expected);
+  checks[Check::kMeasurement] = check_launch(report, expected);
   checks[Check::kNonce] = check_nonce("REPORT_DATA", report.report_data, expected);
   checks[Check::kInitdata] = check_initdata("HOST_DATA", report.host_data, expected);
   return verification;

@@ -111,7 +111,7 @@ std::map<uint8_t, Identity> read_modules(const Json& list) {
   std::map<uint8_t, Identity> modules;
   for (const Json& json : list.array()) {
     const std::string& id = json.at("id").string();
-    if (id.size() != 6 || !id.starts_with("TDX_")) continue;
+    if (id.size() != 6 || !id.starts_with("TDX_")) continue;  // "TDX_01" is major version 1.
     Identity& module = modules[static_cast<uint8_t>(from_hex("0x" + id.substr(4)).at(0))];
     module = read_module(json);
     module.levels = levels_at(json, LevelsOf::kSoftware);

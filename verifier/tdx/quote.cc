@@ -104,8 +104,9 @@ PckChain read_chain(ByteReader reader) {
       throw BadInput("quote_chain", fmt::format("has {} certificates, not 3", blocks.size()));
     }
     const auto link = [&](size_t index) {
-      if (auto certificate = Certificate::parse(blocks[index].bytes))
+      if (auto certificate = Certificate::parse(blocks[index].bytes)) {
         return *std::move(certificate);
+      }
       throw BadInput("quote_chain", fmt::format("certificate {} is malformed", index + 1));
     };
     return {link(0), link(1), link(2)};

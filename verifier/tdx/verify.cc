@@ -33,7 +33,8 @@ Finding check_grade(const Grade& grade, const Expectations& expected) {
     return fail("tcb_no_level", "no level that Intel lists fits: " + grade.shortfall);
   }
   if (grade.status == Status::kRevoked) return fail("tcb_revoked", describe(grade));
-  if (!expected.accepted_tcb_statuses.contains(grade.status)) {
+  if (!expected.accepted_tcb_statuses.value_or(std::set{Status::kUpToDate})
+           .contains(grade.status)) {
     return fail("tcb_status", describe(grade));
   }
   if (grade.evaluation_data_number < expected.minimum_tcb_evaluation_data_number) {
@@ -41,6 +42,10 @@ Finding check_grade(const Grade& grade, const Expectations& expected) {
         "tcb_evaluation_too_old",
         fmt::format("the collateral is of Intel's evaluation {}, below the minimum of {}",
                     grade.evaluation_data_number, expected.minimum_tcb_evaluation_data_number));
+  }
+  if (expected.has_snp_floor() && !expected.has_tdx_floor()) {
+    return undecided("tcb_component_absent",
+                     "minimum_tcb is for SEV-SNP; to take TDX too, give accepted_tcb_statuses");
   }
   return pass(describe(grade));
 }
@@ -58,8 +63,9 @@ Finding check_tcb(const Quote& quote, const Basis& basis, const Expectations& ex
     return identity.refusal;
   }
   if (!info.document) return info.refusal;
-  if (auto mismatch = identity_mismatch(quote, *info.document, *identity.document))
+  if (auto mismatch = identity_mismatch(quote, *info.document, *identity.document)) {
     return *mismatch;
+  }
   graded = grade(quote, *info.document, *identity.document);
   return check_grade(*graded, expected);
 }

@@ -1,0 +1,58 @@
+// The oracle asks go-sev-guest and go-tdx-guest what they make of evidence, for
+// tests/verifier/oracle_test.cc. It reads a line of JSON for each question and prints one for each
+// answer. Both libraries get their collateral from files, and trust only the roots that they embed.
+package main
+
+import (
+	"encoding/hex"
+	"encoding/json"
+	"io"
+	"log"
+	"os"
+	"time"
+
+	"github.com/google/logger"
+)
+
+type question struct {
+	TEE      string    `json:"tee"`
+	Evidence string    `json:"evidence"` // Hexadecimal.
+	At       time.Time `json:"at"`
+	HostData string    `json:"host_data"` // Hexadecimal. If it is empty, any will do.
+	// Paths. Without a CRL or a folder of collateral, the checks that need it are left out.
+	Leaf       string `json:"leaf"`
+	CRL        string `json:"crl"`
+	Collateral string `json:"collateral"`
+}
+
+// fields has the names and the spelling of `verbatim verify --json`.
+type fields map[string]any
+
+type answer struct {
+	Refusal string `json:"refusal"` // Empty if the evidence is accepted.
+	Fields  fields `json:"fields"`  // Null if it was not parsed.
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		log.Fatal(err)
+	}
+	return value
+}
+
+func main() {
+	logger.Init("oracle", false, false, io.Discard) // The libraries would log to standard output.
+	judges := map[string]func([]byte, question) (fields, error){"snp": judgeSNP, "tdx": judgeTDX}
+	input := json.NewDecoder(os.Stdin)
+	input.DisallowUnknownFields()
+	for input.More() {
+		var q question
+		must(0, input.Decode(&q))
+		found, err := judges[q.TEE](must(hex.DecodeString(q.Evidence)), q)
+		a := answer{Fields: found}
+		if err != nil {
+			a.Refusal = err.Error()
+		}
+		must(0, json.NewEncoder(os.Stdout).Encode(a))
+	}
+}
