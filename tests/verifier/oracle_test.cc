@@ -29,7 +29,7 @@ Question ask(const Json& test, const Json& dated, std::string evidence, const st
   context.skips.add(is_tdx ? "measurement,nonce,debug" : "measurement,nonce");
   Json::Object json = {
       {"tee", test.at("kind")}, {"evidence", to_hex(evidence)}, {"at", dated.at("verify_at")}};
-  for (const char* key : {"leaf", "crl", "collateral"}) {
+  for (const char* key : {"leaf", "intermediate", "root", "crl", "collateral"}) {
     if (const Json* path = dated.find(key)) {
       json.emplace_back(key, shared_path("attestation/" + path->string()));
     }
@@ -61,7 +61,17 @@ TEST(Oracle, AgreesOnTheCorpusButForTheDifferencesInTheDocs) {
   REQUIRE_SHARED_DATA();
   SKIP_UNLESS(run_program({"sh", "-c", "command -v go"}).exit_code == 0, "Go");
   // Each question with another verdict, and what the oracle then says: "" where it accepts.
-  std::map<std::string, std::string> differences = {};
+  std::map<std::string, std::string> differences = {
+      {"v5-turin-aci", "not an AMD KDS OID"},
+      {"v5-turin-routex", "not an AMD KDS OID"},
+      {"stale-amd-crl", ""},
+      {"v4-uptodate-phala with intel/b0c06f000000-20250619", R"(TCB info("B0C06F000000"))"},
+      {"v5-uptodate", "quote format not supported"},
+      {"v5-uptodate with intel/90c06f000000-20260316", "quote format not supported"},
+      {"v5-servtd-alibaba", "quote format not supported"},
+      {"v5-servtd-alibaba with intel/90c06f000000-20250605", "quote format not supported"},
+      {"v5-no-tcb-level", "quote format not supported"},
+  };
 
   const std::vector<Question> questions = all_questions();
   std::string input;
@@ -76,7 +86,8 @@ TEST(Oracle, AgreesOnTheCorpusButForTheDifferencesInTheDocs) {
   size_t fields = 0;
   for (const Question& question : questions) {
     std::string line;
-    ASSERT_TRUE(std::getline(lines, line));
+    // go-tdx-guest logs to standard output.
+    while (!line.starts_with('{')) ASSERT_TRUE(std::getline(lines, line));
     const Json answer = Json::parse(line);
     const std::string& refused = answer.at("refusal").string();
     SCOPED_TRACE(question.name + ": " + refused);
@@ -96,9 +107,6 @@ TEST(Oracle, AgreesOnTheCorpusButForTheDifferencesInTheDocs) {
     } else {
       ADD_FAILURE() << "Verbatim says " << name_of(ours.checks.verdict());
     }
-    if (getenv("DBG"))
-      std::cout << question.name << " | " << name_of(ours.checks.verdict()) << " | "
-                << refused.substr(0, 230) << "\n";
   }
   for (const auto& unused : differences) ADD_FAILURE() << unused.first << " no longer differs";
   std::cout << agreed << " of " << questions.size() << " verdicts and " << fields

@@ -294,7 +294,9 @@ TEST(Simulated, Base64ThatStartsAsHexadecimalMightIsStillBase64) {
   Trial trial;
   trial.version = 4;
   trial.policy |= 1U << 18;
-  const std::string text = to_base64(trial.sign().report);
+  std::string report = trial.sign().report;
+  report.replace(0x04, 4, 4, '\0').replace(0x10, 2, 2, '\0');  // GUEST_SVN, and FAMILY_ID's start.
+  const std::string text = to_base64(report);
   ASSERT_TRUE(text.starts_with("BAAAAAAAAAAAAAcAAAAAAAAA"));
   EXPECT_EQ(std::get<snp::Report>(parse_evidence(text).hardware).policy, trial.policy);
 }

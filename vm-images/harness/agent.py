@@ -10,7 +10,7 @@ from typing import Callable, NamedTuple
 from .project import Failure
 from .protobuf import Json, decode, encode
 
-PATIENCE_SECONDS = 60
+PATIENCE_SECONDS = 180
 PATH = "PATH=/bin"
 SHOW_ENVIRONMENT = ["/bin/cat", "/proc/self/environ"]
 

@@ -29,7 +29,7 @@ MESSAGES = {
     "Pids": "limit",
     "Namespace": "type",
     "Seccomp": "defaultAction architectures - syscalls:Syscall",
-    "Syscall": "names action",
+    "Syscall": "names action errnoRet",
 }
 
 

@@ -1,17 +1,14 @@
 // The oracle asks go-sev-guest and go-tdx-guest what they make of evidence, for
 // tests/verifier/oracle_test.cc. It reads a line of JSON for each question and prints one for each
-// answer. Both libraries get their collateral from files, and trust only the roots that they embed.
+// answer. Both libraries get their collateral from files.
 package main
 
 import (
 	"encoding/hex"
 	"encoding/json"
-	"io"
 	"log"
 	"os"
 	"time"
-
-	"github.com/google/logger"
 )
 
 type question struct {
@@ -20,9 +17,11 @@ type question struct {
 	At       time.Time `json:"at"`
 	HostData string    `json:"host_data"` // Hexadecimal. If it is empty, any will do.
 	// Paths. Without a CRL or a folder of collateral, the checks that need it are left out.
-	Leaf       string `json:"leaf"`
-	CRL        string `json:"crl"`
-	Collateral string `json:"collateral"`
+	Leaf         string `json:"leaf"`
+	Intermediate string `json:"intermediate"`
+	Root         string `json:"root"`
+	CRL          string `json:"crl"`
+	Collateral   string `json:"collateral"`
 }
 
 // fields has the names and the spelling of `verbatim verify --json`.
@@ -41,7 +40,6 @@ func must[T any](value T, err error) T {
 }
 
 func main() {
-	logger.Init("oracle", false, false, io.Discard) // The libraries would log to standard output.
 	judges := map[string]func([]byte, question) (fields, error){"snp": judgeSNP, "tdx": judgeTDX}
 	input := json.NewDecoder(os.Stdin)
 	input.DisallowUnknownFields()

@@ -4,17 +4,29 @@ import (
 	"encoding/hex"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/google/go-sev-guest/abi"
 	pb "github.com/google/go-sev-guest/proto/sevsnp"
 	"github.com/google/go-sev-guest/validate"
 	"github.com/google/go-sev-guest/verify"
+	"github.com/google/go-sev-guest/verify/trust"
 )
 
 // crlFile answers in place of AMD's service, which is asked for nothing but the CRL.
 type crlFile string
 
 func (path crlFile) Get(string) ([]byte, error) { return os.ReadFile(string(path)) }
+
+// rootsOf trusts the question's chain, since the library embeds none for VLEKs.
+func rootsOf(q question) map[string][]*trust.AMDRootCerts {
+	certs := new(trust.ProductCerts)
+	must(0, certs.Decode(must(os.ReadFile(q.Intermediate)), must(os.ReadFile(q.Root))))
+	product := strings.TrimPrefix(certs.Ark.Subject.CommonName, "ARK-")
+	roots := []*trust.AMDRootCerts{{ProductLine: product, ProductCerts: certs}}
+	// It calls Siena "Unknown".
+	return map[string][]*trust.AMDRootCerts{product: roots, "Unknown": roots}
+}
 
 func judgeSNP(evidence []byte, q question) (fields, error) {
 	report, err := abi.ReportToProto(evidence)
@@ -45,6 +57,7 @@ func judgeSNP(evidence []byte, q question) (fields, error) {
 		CertificateChain: &pb.CertificateChain{VcekCert: leaf, VlekCert: leaf},
 	}
 	err = verify.SnpAttestation(attestation, &verify.Options{
+		TrustedRoots:        rootsOf(q),
 		DisableCertFetching: true,
 		CheckRevocations:    q.CRL != "",
 		Getter:              crlFile(q.CRL),

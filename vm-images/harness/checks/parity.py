@@ -1,5 +1,6 @@
 """Nothing but the environment changes: the same requests without and with the shim."""
 
+import errno
 import re
 import signal
 from dataclasses import replace
@@ -17,7 +18,8 @@ ALL_SETS = {"bounding": [*BIND, "CAP_KILL", "CAP_CHOWN"], "permitted": [*BIND, "
             "effective": BIND, "inheritable": [*BIND, "CAP_KILL"], "ambient": BIND}
 MAPPING = [{"hostID": 100_000, "containerID": 0, "size": 65_536}]
 NO_MKDIR_OR_PTRACE = {"defaultAction": "SCMP_ACT_ALLOW", "syscalls": [
-    {"names": ["mkdir", "mkdirat", "ptrace", "pread64"], "action": "SCMP_ACT_ERRNO"}]}
+    {"names": ["mkdir", "mkdirat", "ptrace", "pread64"], "action": "SCMP_ACT_ERRNO",
+     "errnoRet": errno.EPERM}]}
 
 # Lines of a process's status that vary from run to run.
 VARYING = re.compile(r"(?m)^(Vm\w+|Rss\w+|\w*ctxt_switches|SigQ):.*\n")
