@@ -103,7 +103,7 @@ def userland(agent: Path, agent_path: str) -> Tree:
     # Unlike busybox, GNU cat keeps the privileges that its file gives it.
     add_program(tree, find_program("cat"), "/setuid/cat", "/container", 0o4755)
     add_program(tree, find_program("cat"), "/capable/cat", "/container")
-    tree.file("/container/script-without-interpreter", "cat /proc/$$/environ\n", 0o755)
+    tree.file("/container/script-without-interpreter", "env\n", 0o755)
     add_program(tree, agent, agent_path)
     tree.file("/etc/kata-opa/default-policy.rego", policy("image"))
     return tree

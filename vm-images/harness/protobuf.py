@@ -25,8 +25,8 @@ MESSAGES = {
     "Linux": "uidMappings:Mapping gidMappings:Mapping - resources:Resources cgroupsPath "
              "namespaces:Namespace - seccomp:Seccomp",
     "Mapping": "hostID containerID size",
-    "Resources": "- - - pids:Pids",
-    "Pids": "limit",
+    "Resources": "- memory:Memory",
+    "Memory": "limit",
     "Namespace": "type",
     "Seccomp": "defaultAction architectures - syscalls:Syscall",
     "Syscall": "names action errnoRet",

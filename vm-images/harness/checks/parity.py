@@ -16,6 +16,9 @@ USER = {"uid": 1000, "gid": 1000, "additionalGids": [20, 30]}
 BIND = ["CAP_NET_BIND_SERVICE"]
 ALL_SETS = {"bounding": [*BIND, "CAP_KILL", "CAP_CHOWN"], "permitted": [*BIND, "CAP_KILL"],
             "effective": BIND, "inheritable": [*BIND, "CAP_KILL"], "ambient": BIND}
+# The last two would otherwise follow the guest's free memory, and so the size of its initrd.
+LIMITS = [{"type": f"RLIMIT_{name}", "hard": 99, "soft": 88}
+          for name in ("NOFILE", "NPROC", "SIGPENDING")]
 MAPPING = [{"hostID": 100_000, "containerID": 0, "size": 65_536}]
 NO_MKDIR_OR_PTRACE = {"defaultAction": "SCMP_ACT_ALLOW", "syscalls": [
     {"names": ["mkdir", "mkdirat", "ptrace", "pread64"], "action": "SCMP_ACT_ERRNO",
@@ -64,21 +67,31 @@ CASES = {
                                     r"Uid:\t1000\t1000"),
     "descriptors": Case(process(["/bin/ls", "/proc/self/fd"]), r"0\n1\n2\n"),
     "limits": Case(_shell("cat /proc/self/limits /proc/self/oom_score_adj", oomScoreAdj=7,
-                          rlimits=[{"type": "RLIMIT_NOFILE", "hard": 99, "soft": 88}]), r"core"),
+                          rlimits=LIMITS), r"open files +88 +99.*\n7\n"),
     "terminal": Case(
         _shell("test -t 0 && test -t 1 && echo terminal; cut -d' ' -f5-8 /proc/$$/stat",
                terminal=True), r"terminal\r\n"),
     "user namespace": Case(
-        process(["/bin/cat", "/proc/self/uid_map", STATUS]), r"0 +100000 +65536",
+        # Without the process's number in the guest, where each shim takes one.
+        process(["/bin/grep", "-Evi", "^(ns)?(tgid|pid)", "/proc/self/uid_map", STATUS, "-h"]),
+        r"0 +100000 +65536",
         {"namespaces": [{"type": "mount"}, {"type": "user"}],
-         "uidMappings": MAPPING, "gidMappings": MAPPING}),
-    "cgroups": Case(process(["/bin/cat", "/proc/self/cgroup"]), r"/parity",
-                    {"cgroupsPath": "/parity", "resources": {"pids": {"limit": 3}}}),
+         "uidMappings": MAPPING, "gidMappings": MAPPING},
+        # The agent makes the pid namespace first, so the new user may not mount a /proc.
+        {"mounts": [{"destination": path, "source": path, "type": "bind", "options": ["rbind"]}
+                    for path in ("/proc", "/dev")]}),
+    "cgroups": Case(
+        process(["/bin/cat", "/proc/self/cgroup", "/sys/memory.max", "/sys/pids.current"]),
+        r"0::/\n67108864\n[12]\n",
+        {"cgroupsPath": "/parity", "resources": {"memory": {"limit": 64 << 20}}},
+        {"mounts": [{"destination": "/proc", "source": "proc", "type": "proc"},
+                    {"destination": "/dev", "source": "tmpfs", "type": "tmpfs"},
+                    {"destination": "/sys", "source": "cgroup", "type": "cgroup2"}]}),
     "hooks": Case(_shell("cat /out/hooks"), r"createContainer.*startContainer", {}, {"hooks": {
         "prestart": _hook("prestart", "echo prestart > /out/hooks"),
         "createContainer": _hook("createContainer"), "startContainer": _hook("startContainer")}}),
-    "a failing hook": Case(_shell("true"), r"refused", {},
-                           {"hooks": {"createContainer": _hook("createContainer", "exit 3")}}),
+    "a failing hook": Case(_shell("cat /out/hooks"), r"failing|refused", {}, {"hooks": {
+        "createContainer": _hook("createContainer", "echo failing > /out/hooks; exit 3")}}),
     "exit code": Case(_shell("exit 42"), r"exit 42"),
     "a missing program": Case(process(["/bin/missing"]), r"refused.*not found"),
     "a program that is not one": Case(process(["/etc/passwd"]), r"exit 13|refused"),
@@ -95,7 +108,10 @@ def _describe(action: Callable[[], Outcome]) -> str:
 
 
 def _exec(agent: Agent, case: Case) -> Outcome:
-    container = agent.create(bundle(process(["/bin/sleep", "3600"]), case.linux, **case.more))
+    # The agent gives an exec its container's limits.
+    limits = {key: case.request[key] for key in ("rlimits", "oomScoreAdj") if key in case.request}
+    idle = process(["/bin/sleep", "3600"], None, **limits)
+    container = agent.create(bundle(idle, case.linux, **case.more))
     try:
         agent.start(container)
         return agent.exec(container, case.request)
