@@ -33,7 +33,7 @@ class Lexer {
  private:
   // A NUL ends the policy, as it does for regorus, even inside a comment.
   char peek(uint32_t ahead = 0) const {
-    return at_ + ahead < text_.size() ? text_[at_ + ahead] : 0;
+    return at_ + ahead < text_.size() ? text_[at_ + ahead] : '\0';
   }
 
   [[noreturn]] void fail(std::string message) const {

@@ -30,7 +30,7 @@ class Analysis {
   template <typename Items>
   bool all_harmless(const Items& items) {
     return std::all_of(items.begin(), items.end(),
-                       [this](const auto& item) { return is_harmless(item); });
+                       [this](const auto& item) { return this->is_harmless(item); });
   }
 
   bool is_harmless(Index definition) { return is_harmless(program_.definitions[definition]); }

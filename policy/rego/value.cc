@@ -89,7 +89,7 @@ Value Value::object(std::vector<Member> members) {
   for (size_t i = 0; i < members.size(); ++i) order[i] = &members[i];
   std::sort(order.begin(), order.end(), [](const Member* left, const Member* right) {
     const auto keys = left->first <=> right->first;
-    return keys != 0 ? keys < 0 : left < right;
+    return std::is_neq(keys) ? std::is_lt(keys) : left < right;
   });
 
   size_t kept = 0;
@@ -133,8 +133,8 @@ const Value& Value::operator[](std::string_view key) const {
     const Value& probe = all[middle];
     const auto order =
         probe.is(Type::kString) ? probe.as_string() <=> key : probe.type_ <=> Type::kString;
-    if (order == 0) return values()[middle];
-    if (order < 0) {
+    if (std::is_eq(order)) return values()[middle];
+    if (std::is_lt(order)) {
       low = middle + 1;
     } else {
       high = middle;
@@ -154,9 +154,13 @@ std::weak_ordering operator<=>(const Value& left, const Value& right) {
   if (left.owner_ == right.owner_) return std::weak_ordering::equivalent;
   for (size_t i = 0; i < std::min(left.size_, right.size_); ++i) {
     if (left.is(Type::kObject)) {
-      if (const auto order = left.keys()[i] <=> right.keys()[i]; order != 0) return order;
+      if (const auto order = left.keys()[i] <=> right.keys()[i]; std::is_neq(order)) {
+        return order;
+      }
     }
-    if (const auto order = left.values()[i] <=> right.values()[i]; order != 0) return order;
+    if (const auto order = left.values()[i] <=> right.values()[i]; std::is_neq(order)) {
+      return order;
+    }
   }
   return left.size_ <=> right.size_;
 }

@@ -76,6 +76,7 @@ bool leaves_a_rule_undefined(const Policy& policy, const Value& input, const Val
   Evaluator evaluator(policy);
   for (const code::Definition& definition : policy.program().definitions) {
     std::vector<std::string_view> path;
+    path.reserve(definition.path.size());
     for (const Value& key : definition.path) path.push_back(key.as_string());
     if (definition.kind == RuleKind::kValue && !evaluator.query(path, input, data).is_defined())
       return true;
