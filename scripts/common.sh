@@ -38,6 +38,11 @@ install_packages() {
     apt-get install -qq --yes --no-install-recommends "${missing[@]}" >&2
 }
 
+# Debian's Go, unless there is one already.
+install_go() {
+  command -v go > /dev/null || install_packages golang-go
+}
+
 # configure FOLDER [CMAKE-OPTION...]
 configure() {
   local folder=$1

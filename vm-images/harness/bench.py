@@ -13,10 +13,9 @@ from typing import Callable, Iterator
 
 from . import image
 from .agent import PATH, SHOW_ENVIRONMENT, Agent, bundle, process
-from .options import add_agent_option, describe_agent
 from .overlay import make_overlay
 from .policies import PROBE
-from .project import SHIM, exit_with, require
+from .project import SHIM, STAND_IN_AGENT, exit_with, require
 from .protobuf import Json
 
 GOAL_MILLISECONDS = 1.5
@@ -24,7 +23,8 @@ GOAL_KILOBYTES = 1000
 ENVIRONMENT = [*PROBE, PATH, *(f"SERVICE_{n}_PORT=tcp://10.0.0.{n}:443" for n in range(12))]
 
 # Emulation would swamp the figure, so the agent runs on this kernel: with no privilege over the
-# machine, in namespaces and a root of its own, and without cgroups or disks.
+# machine, in namespaces and a root of its own, and without cgroups or disks. The real agent cannot
+# start a process there, so this is always the stand-in.
 ISOLATED = ["unshare", "--map-root-user", "--mount", "--pid", "--net", "--uts", "--ipc", "--fork",
             "--kill-child", "sh", "-ec", """
     mount --bind . .
@@ -38,11 +38,11 @@ AGENT = "/usr/bin/kata-agent"
 
 
 @contextmanager
-def _sandbox(program: Path, with_shim: bool, version: str) -> Iterator[tuple[Agent, Path]]:
+def _sandbox(with_shim: bool) -> Iterator[tuple[Agent, Path]]:
     with ExitStack() as stack:
         root = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="verbatim-bench-")))
-        tree = image.userland(program, AGENT)
-        tree.unpack(make_overlay(SHIM, insecure_no_tee=True, accepted_agent=version).tar())
+        tree = image.userland(STAND_IN_AGENT, AGENT)
+        tree.unpack(make_overlay(SHIM, insecure_no_tee=True).tar())
         tree.write_to(root)
         command = ["/usr/bin/verbatim-shim", "launch", AGENT] if with_shim else [AGENT]
         log = stack.enter_context((root / "log").open("wb"))
@@ -103,17 +103,13 @@ def _waiting_shim_kilobytes(agent: Agent, root: Path) -> dict[str, int]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="vm-images/shim-bench", description=__doc__)
-    add_agent_option(parser)
     parser.add_argument("--runs", type=int, choices=range(1, 100_001), default=1000, metavar="N",
                         help="starts of each kind (default: 1000)")
     options = parser.parse_args()
-    program = options.agent
-    print(describe_agent(program))
-    version = image.agent_version(program)
+    print("Agent: a STAND-IN, with the real one's handshake")
 
     met = True
-    with _sandbox(program, False, version) as (stock, _), \
-            _sandbox(program, True, version) as (shimmed, root):
+    with _sandbox(with_shim=False) as (stock, _), _sandbox(with_shim=True) as (shimmed, root):
         without, with_shim = _timers(stock, is_exact=False), _timers(shimmed, is_exact=True)
         for route in without:
             # In turns, so that a noisy machine slows both alike.

@@ -1,12 +1,14 @@
 """Boots guests under QEMU, and shows what their processes get without and with the shim."""
 
 import argparse
+import os
 import time
+from pathlib import Path
 from typing import Callable
 
 from .checks import delivery, launch, parity, probe, release, stress
+from .image import agent_version
 from .machine import Setup
-from .options import add_agent_option, describe_agent
 from .project import STAND_IN_AGENT, Failure, exit_with
 
 CHECKS: dict[str, Callable[[Setup], str]] = {
@@ -28,9 +30,23 @@ CHECKS: dict[str, Callable[[Setup], str]] = {
 NEED_REAL_AGENT = {"parity", "runc"}
 
 
+def _executable(text: str) -> Path:
+    if not (os.path.isfile(text) and os.access(text, os.X_OK)):
+        raise argparse.ArgumentTypeError(f"{text!a} is not an executable file")
+    return Path(text).resolve()
+
+
+def _describe(agent: Path) -> str:
+    if agent == STAND_IN_AGENT:
+        return "a STAND-IN, which proves nothing about the real one (see --agent)"
+    return f"kata-agent {agent_version(agent)}"
+
+
 def _options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="vm-images/boot-test", description=__doc__)
-    add_agent_option(parser)
+    parser.add_argument("--agent", type=_executable, default=STAND_IN_AGENT, metavar="PATH",
+                        help="a real kata-agent with policy and init-data support "
+                             "(default: the project's stand-in)")
     chosen = parser.add_mutually_exclusive_group()
     chosen.add_argument("--all", action="store_true", help="run every check, not just the probe")
     chosen.add_argument("--check", action="append", choices=CHECKS, metavar="NAME",
@@ -41,7 +57,7 @@ def _options() -> argparse.Namespace:
 def main() -> int:
     options = _options()
     setup = Setup(options.agent)
-    print(describe_agent(setup.agent))
+    print(f"Agent: {_describe(setup.agent)}")
     print("TEE:   SIMULATED\n", flush=True)
 
     failures = 0
