@@ -5,22 +5,28 @@ add_library(verbatim_trust_arguments trust_arguments.cc)
 target_link_libraries(verbatim_trust_arguments PUBLIC verbatim_command_line verbatim_verifier)
 
 add_executable(verbatim
+  audit.cc
   collateral.cc
   digest.cc
   eval.cc
+  explain.cc
+  harden.cc
   initdata.cc
   inspect.cc
   replay.cc
   run.cc
   main.cc
   memory_limit.cc
+  policy_argument.cc
   source_argument.cc
   source_report.cc
   verify.cc
 )
 target_link_libraries(verbatim PRIVATE
+  verbatim_audit
   verbatim_command_line
   verbatim_environment
+  verbatim_explain
   verbatim_initdata
   verbatim_policy
   verbatim_trust_arguments

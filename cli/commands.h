@@ -8,6 +8,9 @@ namespace verbatim::cli {
 void add_collateral(Command program);
 void add_digest(Command program);
 void add_eval(Command program);
+void add_explain(Command program);
+void add_audit(Command program);
+void add_harden(Command program);
 void add_initdata(Command program);
 void add_inspect(Command program);
 void add_run(Command program);

@@ -9,6 +9,9 @@ void add_commands(Command program) {
   add_initdata(program);
   add_eval(program);
   add_run(program);
+  add_explain(program);
+  add_audit(program);
+  add_harden(program);
   add_inspect(program);
   add_verify(program);
   add_collateral(program);

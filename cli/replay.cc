@@ -9,6 +9,8 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "cli/output.h"
+#include "cli/policy_argument.h"
+#include "policy/explain/explainer.h"
 #include "policy/rego/limits.h"
 #include "policy/request_log.h"
 
@@ -18,42 +20,12 @@ namespace {
 using policy::Decision;
 using policy::Request;
 
-bool is_log(std::string_view bytes) {
-  try {
-    return !policy::read_request_log(bytes).empty();
-  } catch (const Error&) {
-    return false;
-  }
-}
-
-initdata::Source load(const Replay::Arguments& arguments) {
-  if (arguments.source.path == "-" && arguments.log == "-") {
-    throw BadInput("usage", "SRC and LOG cannot both be standard input");
-  }
-  const std::string bytes = read_file(arguments.source.path);
-  try {
-    return load_source(bytes, arguments.source.path, arguments.source.workload);
-  } catch (const BadInput&) {
-    if (!is_log(bytes)) throw;
-    throw BadInput("usage", printable(display_name(arguments.source.path)) +
-                                ": this is a log of requests; the policy (SRC) comes first");
-  }
-}
-
-rego::Policy compile(const initdata::Source& source, const std::optional<std::string>& rego) {
-  std::optional<rego::Dialect> dialect;
+std::optional<rego::Dialect> dialect_named(const std::optional<std::string>& name) {
   for (const auto choice : {rego::Dialect::kV0, rego::Dialect::kV1}) {
-    if (rego == name_of(choice)) dialect = choice;
+    if (name == name_of(choice)) return choice;
   }
-  if (rego && !dialect) throw BadInput("usage", "--rego takes v0 or v1, not " + quote(*rego));
-  return within(source.place, [&] {
-    if (!source.policy) {
-      throw CannotDecide("no_policy",
-                         "there is no policy.rego, so the guest image's own policy applies; give "
-                         "that file as SRC");
-    }
-    return rego::Policy(*source.policy, dialect);
-  });
+  if (name) throw BadInput("usage", "--rego takes v0 or v1, not " + quote(*name));
+  return std::nullopt;
 }
 
 bool is_start_up(const Request& request) { return request.kind == policy::kAllowFailures; }
@@ -85,7 +57,9 @@ void Replay::Arguments::declare(Command command) {
 }
 
 Replay::Replay(const Arguments& arguments)
-    : arguments_(arguments), source_(load(arguments)), policy_(compile(source_, arguments.rego)) {
+    : arguments_(arguments),
+      source_(load_policy_source(arguments.source, "LOG", arguments.log)),
+      policy_(compile_policy(source_, dialect_named(arguments.rego))) {
   const std::string log = read_file(arguments.log);
   requests_ = within(display_name(arguments.log), [&] { return policy::read_request_log(log); });
   if (policy_.package() != "data.agent_policy") {
@@ -123,12 +97,18 @@ bool Replay::decide_all(const std::function<void(std::string_view)>& print) {
   // Every real log begins with the start-up question, whose safe answer is no.
   const bool has_real_requests = !std::all_of(requests_.begin(), requests_.end(), is_start_up);
   bool all_allowed = true;
+  policy::AgentExplainer explainer;
   for (const Request& request : requests_) {
     prints.clear();
     printed = 0;
     const Decision decision =
         within(place_of(request), [&] { return agent.decide(request, trace); });
     if (!decision.allowed && !(has_real_requests && is_start_up(request))) all_allowed = false;
+    // An error is its own explanation.
+    const bool is_explained =
+        !decision.allowed && !is_start_up(request) && decision.result != Decision::Result::kError;
+    const policy::Explanation explanation =
+        is_explained ? explainer.explain(agent, request, decision) : policy::Explanation();
 
     if (arguments_.json) {
       Json::Object result = {{"kind", request.kind},
@@ -137,11 +117,13 @@ bool Replay::decide_all(const std::function<void(std::string_view)>& print) {
                              {"line", request.line},
                              {"rego", dialect}};
       if (!decision.error.empty()) result.emplace_back("error", decision.error);
+      if (is_explained) add_json(explanation, result);
       if (arguments_.trace) result.emplace_back("prints", std::move(prints));
       print(Json(std::move(result)).dump());
     } else {
       print(
           fmt::format("line {}: {}: {}", request.line, request.kind, describe(request, decision)));
+      for (const std::string& line : lines_of(explanation)) print("  " + line);
       for (const Json& text : prints) print("    " + printable_line(text.string()));
     }
   }

@@ -4,5 +4,6 @@ add_library(verbatim_initdata_core
   toml/parser.cc toml/scalar.cc toml/scanner.cc toml/string.cc)
 target_link_libraries(verbatim_initdata_core PUBLIC verbatim_base PRIVATE ZLIB::ZLIB)
 
-add_library(verbatim_initdata annotation.cc form.cc measured.cc pack.cc pod_source.cc source.cc)
+add_library(verbatim_initdata
+  annotation.cc form.cc measured.cc pack.cc pod_source.cc rewrite.cc source.cc)
 target_link_libraries(verbatim_initdata PUBLIC verbatim_initdata_core PRIVATE verbatim_manifest)

@@ -86,12 +86,12 @@ Source read_annotation(std::string_view value, std::optional<std::string_view> n
   source.annotation = *name;
   source.annotation_value = value;
   if (value.find_first_of("\r\n") != value.npos) {
-    source.warnings.emplace_back(
+    source.add_disagreement(
         "the base64 has line breaks, which only Kata's Go shim takes; runtime-rs and genpolicy "
         "refuse them");
   }
   if (source.data && !compressed) {
-    source.warnings.emplace_back("the init-data is not gzipped, which only early peer pods take");
+    source.add_disagreement("the init-data is not gzipped, which only early peer pods take");
   }
   return source;
 }

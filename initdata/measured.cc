@@ -33,7 +33,7 @@ Source source_from_toml(std::string measured) {
   Source source = untidied(std::move(measured));
   Document document = parse_document(source.measured);
   source.algorithm = document.algorithm;
-  source.warnings.insert(source.warnings.end(), document.warnings.begin(), document.warnings.end());
+  for (const std::string& warning : document.warnings) source.add_disagreement(warning);
   if (const auto policy = document.data.find(kPolicyKey); policy != document.data.end()) {
     source.policy = policy->second;
   } else {

@@ -9,6 +9,7 @@
 #include "base/escape.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "initdata/toml/parser.h"
 
 namespace verbatim::initdata {
 namespace {
@@ -56,6 +57,14 @@ std::string string_for(std::string_view text) {
   return fmt::format("\"\"\"\n{}\"\"\"", escaped(text, Layout::kMultiLine));
 }
 
+// These bytes are about to be measured and trusted, so read them back first.
+std::string checked(std::string document, const Entries& entries) {
+  if (parse_document(document).data != entries) {
+    throw std::logic_error("the packed document does not read back as its contents");
+  }
+  return document;
+}
+
 }  // namespace
 
 std::string make_document(HashAlgorithm algorithm, const Entries& entries) {
@@ -68,11 +77,18 @@ std::string make_document(HashAlgorithm algorithm, const Entries& entries) {
     document += fmt::format("\"{}\" = {}\n", escaped(entry.first, Layout::kOneLine),
                             string_for(entry.second));
   }
-  // These bytes are about to be measured and trusted, so read them back first.
-  if (parse_document(document).data != entries) {
-    throw std::logic_error("the packed document does not read back as its contents");
-  }
-  return document;
+  return checked(std::move(document), entries);
+}
+
+std::string with_entry(std::string_view document, std::string_view key, std::string_view value) {
+  Entries entries = parse_document(document).data;
+  entries.at(std::string(key)) = value;
+  const toml::Tree tree(document);
+  const std::string_view old =
+      tree.root().members.at("data")->members.at(std::string(key))->written;
+  std::string result(document);
+  result.replace(static_cast<size_t>(old.data() - document.data()), old.size(), string_for(value));
+  return checked(std::move(result), entries);
 }
 
 }  // namespace verbatim::initdata

@@ -37,8 +37,8 @@ Source decode(const manifest::Node& value, std::string_view name) {
 // Init-data is what the hardware measures, so it wins; what else the pod carries is reported.
 void check_other_annotations(const manifest::Node& pod, Source& source) {
   if (source.annotation == kPeerPodAnnotation) {
-    source.warnings.push_back(fmt::format("only older peer pods read {}; Kata reads {}",
-                                          kPeerPodAnnotation, kInitdataAnnotation));
+    source.add_disagreement(fmt::format("only older peer pods read {}; Kata reads {}",
+                                        kPeerPodAnnotation, kInitdataAnnotation));
   } else if (const NodePointer other = find_value(pod, kPeerPodAnnotation);
              other && decode(*other, kPeerPodAnnotation).measured != source.measured) {
     throw other->error("conflicting_annotations",
@@ -60,6 +60,7 @@ std::optional<Source> read_pod_source(const Workload& workload) {
     if (!value) continue;
     Source source = decode(*value, name);
     source.workload = workload.full_name();
+    source.line = value->line;
     check_other_annotations(*workload.pod, source);
     return source;
   }

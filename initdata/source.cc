@@ -66,6 +66,11 @@ Source read_single(std::string_view bytes, Form form) {
 
 }  // namespace
 
+void Source::add_disagreement(const std::string& warning) {
+  warnings.push_back(warning);
+  disagreements.push_back(warning);
+}
+
 std::string Source::digest() const { return verbatim::digest(algorithm, measured); }
 
 std::string Source::host_data() const { return fit_digest(digest(), TeeField::kSnpHostData); }

@@ -33,6 +33,14 @@ struct Source {
   // The [data] table of init-data, the policy included. A bare policy has none.
   std::optional<Entries> data;
 
+  // Those of the warnings that are about decoders which read the same bytes differently.
+  std::vector<std::string> disagreements;
+
+  // In a YAML manifest, the line of the annotation's value. Otherwise zero.
+  size_t line = 0;
+
+  void add_disagreement(const std::string& warning);
+
   // Raw bytes: the digest, and the digest cut or zero-padded to each TEE's field.
   std::string digest() const;
   std::string host_data() const;     // SEV-SNP, 32 bytes.

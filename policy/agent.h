@@ -39,6 +39,10 @@ class Agent {
   Decision decide(const Request& request, const rego::Trace& trace = {});
 
   bool allows_failures() const { return allows_failures_; }
+  // The policy in force, which a SetPolicyRequest may have replaced. Null if none loaded.
+  const rego::Policy* policy() const { return evaluator_ ? &evaluator_->policy() : nullptr; }
+  // The document `data`, which holds the state.
+  const rego::Value& data() const { return data_; }
   const rego::Value& pstate() const { return data_["pstate"]; }
 
  private:

@@ -93,17 +93,20 @@ class InputSearch {
 
 std::vector<Loophole> examine(const rego::Policy& policy) {
   Agent agent(policy);
-  if (agent.allows_failures()) {
-    return {{"policy_not_enforced",
-             "AllowRequestsFailingPolicy is true: the agent serves what the policy denies, and "
-             "lets the host replace the policy"}};
-  }
   const Request replace = {
       std::string(kSetPolicy),
       Value::object({{Value::string("policy"), Value::string("package agent_policy\n")}})};
+  if (agent.allows_failures()) {
+    return {{"policy_not_enforced",
+             "AllowRequestsFailingPolicy is true: the agent serves what the policy denies, and "
+             "lets the host replace the policy",
+             {replace}}};
+  }
+
   if (agent.decide(replace).result == Decision::Result::kAllowed) {
     return {{"policy_replaceable",
-             "the policy allows SetPolicyRequest: the host can replace it after attestation"}};
+             "the policy allows SetPolicyRequest: the host can replace it after attestation",
+             {replace}}};
   }
   const std::vector<Value> rule = {Value::string("agent_policy"), Value::string(kSetPolicy)};
   if (InputSearch(policy.program()).can_vary(rule)) {

@@ -4,12 +4,15 @@
 #include <string>
 #include <vector>
 
+#include "policy/request.h"
+
 namespace verbatim::policy {
 
 // A way in which a guest may come to do what its attested policy seems to forbid.
 struct Loophole {
   std::string id;  // Stable, for programs.
   std::string message;
+  std::vector<Request> example;  // That the agent serves, where the loophole is certain.
 };
 
 // Whether the agent would enforce `policy` and keep it. Nothing is returned only if that is shown;

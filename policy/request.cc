@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/error.h"
 
 namespace verbatim::policy {
@@ -41,6 +43,13 @@ uint32_t uid_of(const Value& user, const std::string& field) {
 }
 
 }  // namespace
+
+bool is_message_name(std::string_view name) {
+  const auto is_upper = [](char c) { return c >= 'A' && c <= 'Z'; };
+  return !name.empty() && is_upper(name[0]) && std::all_of(name.begin(), name.end(), [&](char c) {
+    return is_upper(c) || (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '_';
+  });
+}
 
 Process process_of(const Request& request) {
   const bool creates = request.kind == "CreateContainerRequest";

@@ -19,6 +19,9 @@ struct Request {
   size_t line = 0;  // In its log.
 };
 
+// The agent pastes a kind into a query, so only the name of a message means the same here.
+bool is_message_name(std::string_view name);
+
 // What a request asks the agent to start.
 struct Process {
   std::vector<std::string> arguments;

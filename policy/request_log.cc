@@ -15,14 +15,6 @@ namespace {
 using rego::Value;
 using Type = Value::Type;
 
-// The agent pastes the kind into a query, so only the name of a message means the same here.
-bool is_message_name(std::string_view name) {
-  const auto is_upper = [](char c) { return c >= 'A' && c <= 'Z'; };
-  return !name.empty() && is_upper(name[0]) && std::all_of(name.begin(), name.end(), [&](char c) {
-    return is_upper(c) || (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '_';
-  });
-}
-
 class LogReader {
  public:
   explicit LogReader(std::string_view text) : text_(text) {}

@@ -38,9 +38,10 @@ install_packages() {
     apt-get install -qq --yes --no-install-recommends "${missing[@]}" >&2
 }
 
-# Debian's Go, unless there is one already.
-install_go() {
+# Debian's Go and Rust, for tests/oracle, unless there are some already.
+install_oracle_tools() {
   command -v go > /dev/null || install_packages golang-go
+  command -v cargo > /dev/null || install_packages cargo-web rust-web-clippy rustfmt-web
 }
 
 # configure FOLDER [CMAKE-OPTION...]

@@ -119,7 +119,9 @@ class Parser {
     if ((first == '[' || first == '{') && depth == kMaxDepth) fail_too_deep();
     if (is_quote(first)) {
       value.kind = Kind::kString;
+      const std::string_view rest = scanner_.rest();
       value.string = read_string(scanner_);
+      value.written = rest.substr(0, rest.size() - scanner_.rest().size());
     } else if (scanner_.skip("[")) {
       read_array(depth + 1);
     } else if (scanner_.skip("{")) {

@@ -18,8 +18,8 @@ struct Builtin;
 
 // A compiled policy: statements in the order in which they run, and every name resolved.
 //
-// Nothing recurses in Rego, so each variable and each intermediate result has one fixed place for
-// the whole program. A variable's place holds only a pointer, and binding it copies nothing.
+// Recursion is rare, so each variable and each intermediate result has one fixed place for the
+// whole program. A variable's place holds only a pointer, and binding it copies nothing.
 namespace code {
 
 using Index = uint32_t;

@@ -18,6 +18,8 @@ Value Evaluator::query(std::span<const std::string_view> path, const Value& inpu
   return machine_->query(path, input, data, trace);
 }
 
+const Policy& Evaluator::policy() const { return machine_->policy(); }
+
 void Evaluator::note_new_data() { machine_->note_new_data(); }
 
 Machine::Machine(Policy policy)

@@ -54,6 +54,8 @@ class Evaluator {
   Value query(std::span<const std::string_view> path, const Value& input, const Value& data,
               const Trace& trace = {});
 
+  const Policy& policy() const;
+
   // Tells of data that the agent has replaced, after which regorus files every rule once more.
   void note_new_data();
 

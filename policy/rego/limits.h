@@ -25,6 +25,8 @@ inline constexpr uint64_t kMaxCompileSteps = 50'000'000;
 inline constexpr uint64_t kMaxEvaluationSteps = 200'000'000;
 // Keeping a value costs this many steps.
 inline constexpr uint64_t kStepsPerKeptValue = 64;
+// And so does going on after an error.
+inline constexpr uint64_t kStepsPerError = 500;
 
 [[noreturn]] inline void exceed_limit(std::string_view what) {
   throw CannotDecide("rego_limit", std::string(what) + " is beyond Verbatim's limit");

@@ -21,9 +21,12 @@ class Machine {
 
   Value query(std::span<const std::string_view> path, const Value& input, const Value& data,
               const Trace& trace);
+  const Policy& policy() const { return policy_; }
   void note_new_data() { ++filings_; }
 
  private:
+  friend class Stepper;
+
   using Expression = code::Expression;
   using Steps = std::span<const code::Step>;
 
@@ -57,7 +60,8 @@ class Machine {
     uint32_t& depth_;
   };
 
-  // Marks a definition as under way for as long as it lives.
+  // Marks a definition as under way for as long as it lives. A function that is entered again gets
+  // new places for all variables and results.
   class Activation {
    public:
     Activation(Machine& machine, code::Index index);
@@ -67,6 +71,9 @@ class Machine {
    private:
     Machine& machine_;
     code::Index index_;
+    bool is_reentry_;
+    std::vector<const Value*> outer_variables_;
+    std::vector<Value> outer_results_;
   };
 
   // The reference stays valid until the same expression is evaluated again.

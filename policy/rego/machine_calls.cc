@@ -23,7 +23,6 @@ void Machine::Outcome::add(const Value& result) {
 
 template <typename Action>
 void Machine::dropping_errors(Outcome& outcome, const Action& action) {
-  constexpr uint64_t kStepsPerError = 500;
   const size_t operands = operands_.size();
   try {
     action();

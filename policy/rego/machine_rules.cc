@@ -11,13 +11,21 @@ namespace verbatim::rego {
 using code::Definition;
 using code::Index;
 
-Machine::Activation::Activation(Machine& machine, Index index) : machine_(machine), index_(index) {
+Machine::Activation::Activation(Machine& machine, Index index)
+    : machine_(machine), index_(index), is_reentry_(machine.is_active_[index] != 0) {
   const Definition& definition = machine.program_.definitions[index];
-  if (machine.is_active_[index] != 0) {
-    if (definition.kind == RuleKind::kFunction || definition.kind == RuleKind::kDefault) {
-      unsupported(definition.where, "recursion in a function or a default");
+  if (is_reentry_) {
+    if (definition.kind == RuleKind::kDefault)
+      unsupported(definition.where, "recursion in a default");
+    if (definition.kind != RuleKind::kFunction) {
+      throw EvaluationError(quote(definition.name) + " depends on itself");
     }
-    throw EvaluationError(quote(definition.name) + " depends on itself");
+    machine.builtins_.budget.spend(machine.variables_.size() + machine.results_.size());
+    // Swapping moves no value, so the callers' pointers stay valid.
+    outer_variables_.resize(machine.variables_.size());
+    outer_results_.resize(machine.results_.size());
+    machine.variables_.swap(outer_variables_);
+    machine.results_.swap(outer_results_);
   }
   machine.line_ = definition.where.line;
   machine.stack_.push_back({definition.name, definition.where.line});
@@ -25,7 +33,12 @@ Machine::Activation::Activation(Machine& machine, Index index) : machine_(machin
 }
 
 Machine::Activation::~Activation() {
-  machine_.is_active_[index_] = 0;
+  if (is_reentry_) {
+    machine_.variables_.swap(outer_variables_);
+    machine_.results_.swap(outer_results_);
+  } else {
+    machine_.is_active_[index_] = 0;
+  }
   machine_.stack_.pop_back();
 }
 

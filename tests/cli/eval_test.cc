@@ -1,7 +1,7 @@
 #include <filesystem>
-#include <sstream>
 
 #include "base/json.h"
+#include "tests/cli/json_lines.h"
 #include "tests/support/expect.h"
 #include "tests/support/probe.h"
 
@@ -10,17 +10,10 @@ namespace {
 
 using namespace std::literals;
 
-std::vector<Json> results_of(const Outcome& outcome) {
-  std::vector<Json> results;
-  std::istringstream lines(outcome.out);
-  for (std::string line; std::getline(lines, line);) results.push_back(Json::parse(line));
-  return results;
-}
-
 // Such as "yyn".
 std::string verdicts_of(const Outcome& outcome) {
   std::string verdicts;
-  for (const Json& result : results_of(outcome))
+  for (const Json& result : json_lines(outcome))
     verdicts += result.at("allowed").boolean() ? 'y' : 'n';
   return verdicts;
 }
@@ -68,7 +61,7 @@ TEST(Eval, GivesEveryRecordedVerdictAndPrint) {
     const Outcome traced = run_verbatim(command);
     EXPECT_EQ(verdicts_of(plain), verdicts_of(traced));
 
-    const std::vector<Json> results = results_of(traced);
+    const std::vector<Json> results = json_lines(traced);
     const Json verdicts = Json::parse(read_shared(folder + "outputs.json"));
     const Json prints = Json::parse(read_shared(folder + "prints.json"));
     ASSERT_EQ(results.size(), verdicts.array().size());
@@ -88,7 +81,7 @@ TEST(Eval, LoadsEveryPublishedPolicyInItsDialect) {
   const Json files = Json::parse(read_shared("manifests/manifest.json"));
   for (const Json& file : files.array()) {
     const std::string path = shared_path("manifests/" + file.at("file").string());
-    const std::vector<Json> documents = results_of(run_verbatim({"digest", path, "--json"}));
+    const std::vector<Json> documents = json_lines(run_verbatim({"digest", path, "--json"}));
     ASSERT_EQ(documents.size(), file.at("policies").array().size()) << path;
     for (size_t i = 0; i < documents.size(); ++i) {
       std::vector<std::string> command = {"eval", path, "-", "--json"};
@@ -98,7 +91,7 @@ TEST(Eval, LoadsEveryPublishedPolicyInItsDialect) {
           run_verbatim(command, request("DestroySandboxRequest") + request("SetPolicyRequest"));
       ASSERT_EQ(verdicts_of(outcome), "yn") << path << outcome.err;
       const bool is_v1 = file.at("policies").array()[i].at("loads").at("regorus_v1").boolean();
-      EXPECT_EQ(results_of(outcome)[0].at("rego").string(), is_v1 ? "v1" : "v0") << path;
+      EXPECT_EQ(json_lines(outcome)[0].at("rego").string(), is_v1 ? "v1" : "v0") << path;
     }
   }
 }
@@ -128,8 +121,13 @@ TEST(Eval, TellsPeopleWhatHappenedAndEscapesPrints) {
 line 1: Yes: allowed
     agent_policy:2: \u{1b}[2J\nforged\u{20}
 line 2: No: denied
+  1. the policy allows no request of this kind
+     rule     line 3, in No: its value is not true
+     change   only another policy can allow this request
 line 3: Broken: denied with an internal error: policy line 4: this operator needs a number on each side, not a number and an object
 line 4: Missing: denied with an internal error: the policy leaves this request undefined
+  1. the policy has no rule for this kind of request
+     change   use a policy that was made for this version of Kata
 )");
 }
 

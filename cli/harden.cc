@@ -1,0 +1,79 @@
+#include "policy/harden/harden.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "base/escape.h"
+#include "base/file.h"
+#include "base/hex.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/policy_argument.h"
+#include "cli/source_report.h"
+#include "initdata/rewrite.h"
+
+namespace verbatim::cli {
+namespace {
+
+using initdata::Source;
+
+struct HardenArguments {
+  SourceArgument source;
+  std::string output;
+  bool refuse_trimmed = false;
+  bool json = false;
+};
+
+std::string report(const Source& before, const Source& after, bool json) {
+  const bool changed = before.measured != after.measured;
+  if (!json) {
+    return fmt::format("{}: {}\n  old digest  {}\n  new digest  {}", printable(before.place),
+                       changed ? "hardened" : "already hardened", to_hex(before.digest()),
+                       to_hex(after.digest()));
+  }
+  Json::Object object = source_json(after);
+  object.emplace_back("old_digest", to_hex(before.digest()));
+  object.emplace_back("changed", changed);
+  return Json(std::move(object)).dump();
+}
+
+Exit run_harden(const HardenArguments& arguments) {
+  const auto& [path, workload] = arguments.source;
+  if (arguments.output == "-" && isatty(STDOUT_FILENO) == 1) {
+    throw BadInput("usage", "the exact bytes are not safe on a terminal; use -o FILE");
+  }
+  const auto hardening =
+      arguments.refuse_trimmed ? policy::Hardening::kRefuseTrimmed : policy::Hardening::kExact;
+  const std::string bytes = read_file(path);
+  const std::vector<Source> before = initdata::read_sources(bytes, display_name(path), workload);
+  std::vector<initdata::NewPolicy> policies;
+  for (const Source& source : before) {
+    for (const std::string& warning : source.warnings) print_warning(source, warning);
+    const rego::Outline outline(compile_policy(source));
+    policy::Hardened hardened = within(source.place, [&] { return harden(outline, hardening); });
+    for (const std::string& note : hardened.notes) print_warning(source, note);
+    policies.push_back({&source, std::move(hardened.text)});
+  }
+
+  const std::string result = initdata::with_policies(bytes, policies);
+  // The new digests are those of what is written, as anyone else will read it.
+  const std::vector<Source> after = initdata::read_sources(result, "the result", workload);
+  write_file(arguments.output, result);
+  const auto print = arguments.output == "-" ? print_aside : print_result;
+  for (size_t i = 0; i < before.size(); ++i) print(report(before[i], after.at(i), arguments.json));
+  return Exit::kYes;
+}
+
+}  // namespace
+
+void add_harden(Command program) {
+  Command command = program.subcommand("harden", "Write a policy that pins the environment");
+  HardenArguments& arguments = command.state(run_harden);
+  arguments.source.declare(command);
+  command.required("-o,--output", arguments.output, "Where to write it, in the form of SRC");
+  command.flag("--refuse-trimmed", arguments.refuse_trimmed,
+               "Also deny whatever the agent would trim, for guests without the shim");
+  command.flag("--json", arguments.json, "Print one JSON object for each policy");
+}
+
+}  // namespace verbatim::cli

@@ -1,0 +1,73 @@
+#include "initdata/rewrite.h"
+
+#include <algorithm>
+
+#include "base/base64.h"
+#include "base/error.h"
+#include "initdata/annotation.h"
+#include "initdata/disk_image.h"
+#include "initdata/gzip.h"
+#include "initdata/pack.h"
+#include "manifest/base64_edit.h"
+
+namespace verbatim::initdata {
+namespace {
+
+std::string measured_with(const NewPolicy& change) {
+  const Source& source = *change.source;
+  return source.data ? with_entry(source.measured, kPolicyKey, change.policy) : change.policy;
+}
+
+std::string digits_of(const Source& source) {
+  std::string digits = source.annotation_value;
+  std::erase_if(digits, [](char byte) { return byte == '\n' || byte == '\r'; });
+  return digits;
+}
+
+std::string annotation_with(const NewPolicy& change) {
+  const std::string measured = measured_with(change);
+  const bool is_compressed = is_gzip(from_base64(digits_of(*change.source)));
+  return is_compressed ? make_annotation(measured) : to_base64(measured);
+}
+
+std::string rewritten(std::string_view bytes, const NewPolicy& change,
+                      const std::vector<std::string>& workloads) {
+  const Source& source = *change.source;
+  switch (source.form) {
+    case Form::kManifest:
+      return manifest::with_annotation(bytes, workloads, source.annotation, digits_of(source),
+                                       annotation_with(change));
+    case Form::kAnnotation:
+      return manifest::with_digits(bytes, digits_of(source), annotation_with(change));
+    case Form::kDiskImage:
+      return make_disk_image(measured_with(change));
+    case Form::kGzip:
+      return gzip(measured_with(change));
+    default:
+      return measured_with(change);
+  }
+}
+
+}  // namespace
+
+std::string with_policies(std::string_view bytes, std::span<const NewPolicy> policies) {
+  std::string result(bytes);
+  for (const NewPolicy& change : policies) {
+    if (change.policy == change.source->policy) continue;
+    // Workloads may share one value through an alias, so equal ones change together.
+    const auto is_alike = [&](const NewPolicy& other) {
+      return other.source->annotation == change.source->annotation &&
+             other.source->annotation_value == change.source->annotation_value &&
+             other.policy == change.policy;
+    };
+    if (&*std::ranges::find_if(policies, is_alike) != &change) continue;
+    std::vector<std::string> workloads;
+    for (const NewPolicy& other : policies) {
+      if (is_alike(other)) workloads.push_back(other.source->workload);
+    }
+    result = within(change.source->place, [&] { return rewritten(result, change, workloads); });
+  }
+  return result;
+}
+
+}  // namespace verbatim::initdata

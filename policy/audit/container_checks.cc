@@ -1,0 +1,81 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/escape.h"
+#include "policy/audit/checks.h"
+#include "policy/audit/made_up_request.h"
+#include "policy/policy_data.h"
+#include "policy/values.h"
+
+namespace verbatim::policy::audit {
+namespace {
+
+using rego::Value;
+
+constexpr std::string_view kOtherImage = "example.org/other:1";
+
+void check_image(Trial& trial) {
+  // The guest has its own pause image.
+  if (is_pause_container(trial.container())) return;
+  const Value renamed =
+      with(trial.create(), {"OCI", "Annotations", kImageName}, Value::string(kOtherImage));
+  std::vector<Value> storages;
+  bool has_layers = false;
+  for (const Value& storage : renamed["storages"].values()) {
+    if (text_of(storage["driver"]) != "image_guest_pull") storages.push_back(storage);
+  }
+  for (const Value& storage : trial.container()["storages"].values()) {
+    has_layers = has_layers || text_of(storage["driver"]) == "overlayfs";
+  }
+  storages.push_back(pulled_image(renamed, kOtherImage));
+  const bool pulls =
+      trial.claim("image_unchecked", fmt::format("pulling {} is allowed", kOtherImage),
+                  trial.creating(with(renamed, {"storages"}, Value::array(storages))));
+  // Layers are pinned by their hashes, so there the name does not matter.
+  if (pulls || has_layers) return;
+  trial.claim("image_unchecked", fmt::format("the name {} is allowed", kOtherImage),
+              trial.creating(renamed));
+}
+
+void check_arguments(Trial& trial) {
+  const std::vector<std::string> listed = texts_of(trial.container()["OCI"]["Process"]["Args"]);
+  for (size_t i = 0; i < listed.size(); ++i) {
+    if (!has_placeholder(listed[i])) continue;
+    std::vector<std::string> arguments = texts_of(trial.create()["OCI"]["Process"]["Args"]);
+    arguments.at(i) = "--other=1";
+    trial.claim(
+        "argument_wildcard",
+        fmt::format("{} is allowed for {}", quote(arguments[i]), quote_start(listed[i])),
+        trial.creating(with(trial.create(), {"OCI", "Process", "Args"}, list_of(arguments))));
+  }
+}
+
+// A generated name, no name, or a dot that the pattern does not escape.
+void check_pod_name(Trial& trial) {
+  const std::string_view name = text_of(trial.create()["OCI"]["Annotations"][kPodName]);
+  for (const std::string& other : {std::string("other/pod"), replaced(name, ".", "/")}) {
+    const Value create = trial.in_pod_with(kPodName, other);
+    if (other != name &&
+        trial.claim("pod_name_loose", quote_start(other) + " is allowed", trial.creating(create))) {
+      return;
+    }
+  }
+}
+
+}  // namespace
+
+void check_creation(Trial& trial) {
+  check_image(trial);
+  check_arguments(trial);
+  check_pod_name(trial);
+  if (!trial.container()["OCI"]["Mounts"].values().empty()) {
+    trial.claim("mounts_optional", "a request without mounts is allowed",
+                trial.creating(with(trial.create(), {"OCI", "Mounts"}, Value::array({}))));
+  }
+  std::vector<Request> twice = trial.creating(trial.create());
+  twice.push_back(trial.creating(with_other_id(trial.create())).at(0));
+  trial.claim("container_repeatable", "a second copy is allowed", std::move(twice));
+}
+
+}  // namespace verbatim::policy::audit

@@ -1,0 +1,83 @@
+#include "policy/audit/patterns.h"
+
+#include <fmt/core.h>
+
+#include "policy/policy_data.h"
+#include "policy/regex/regex.h"
+#include "policy/values.h"
+
+namespace verbatim::policy::audit {
+namespace {
+
+// The shortest examples say little, and miss where a pattern has word boundaries.
+constexpr std::string_view kTellingValues[] = {"203.0.113.9", "tcp://203.0.113.9:1",
+                                               "udp://203.0.113.9:1"};
+
+// The `key` of each `x := replace(y, "$(key)", policy_data.common.key)`, since releases differ.
+std::vector<std::string_view> keys_replaced(const rego::Outline& outline) {
+  using Kind = rego::ast::Term::Kind;
+  std::vector<std::string_view> keys;
+  for (const rego::ast::Rule& rule : outline.module().rules) {
+    if (rule.head.name != "allow_var" || rule.alternatives.empty()) continue;
+    for (const rego::ast::Statement& statement : rule.alternatives[0].query) {
+      if (!statement.term.is_assignment()) continue;
+      const rego::ast::Term& call = statement.term.parts[1];
+      if (call.is(Kind::kCall) && call.parts.size() == 4 && call.parts[3].is(Kind::kField)) {
+        keys.push_back(call.parts[3].name);
+      }
+    }
+  }
+  return keys;
+}
+
+}  // namespace
+
+std::vector<Pattern> environment_patterns(const rego::Outline& outline,
+                                          const rego::Value& policy_data) {
+  const std::vector<std::string_view> keys = keys_replaced(outline);
+  std::vector<Pattern> patterns;
+  for (const std::string& listed :
+       texts_of(policy_data["request_defaults"][kCreateContainer]["allow_env_regex"])) {
+    std::string expanded = listed;
+    for (const std::string_view key : keys) {
+      expanded = replaced(expanded, fmt::format("$({})", key), text_of(policy_data["common"][key]));
+    }
+    patterns.push_back({listed, std::move(expanded)});
+  }
+  return patterns;
+}
+
+bool matches(std::string_view pattern, std::string_view text) {
+  const std::unique_ptr<regex::Regex> compiled = regex::Regex::compile(pattern);
+  return compiled && compiled->is_match(text);
+}
+
+std::string example_of(std::string_view pattern) {
+  const std::vector<std::string> found = regex::examples(pattern, regex::Form().anything(), 1);
+  return found.empty() ? "" : found[0];
+}
+
+std::vector<std::string> candidate_entries(std::string_view pattern, const regex::Form& form) {
+  const std::vector<std::string> found = regex::examples(pattern, form, kExamples);
+  if (found.empty()) return {};
+  std::vector<std::string> entries;
+  for (const std::string_view value : kTellingValues) {
+    std::string entry = fmt::format("{}={}", variable_name(found[0]), value);
+    if (matches(pattern, entry)) entries.push_back(std::move(entry));
+  }
+  entries.insert(entries.end(), found.begin(), found.end());
+  return entries;
+}
+
+std::vector<std::string> padded_examples(std::string_view pattern, std::string_view before) {
+  std::vector<std::string> texts =
+      regex::examples(pattern, regex::Form().text(before).anything(), kExamples);
+  // A pattern that ends in `.*$` does not take the line break.
+  for (const std::string& text : regex::examples(pattern, regex::Form().anything(), kExamples)) {
+    std::string longer = text + "_X=1\nmore";
+    if (matches(pattern, longer)) texts.push_back(std::move(longer));
+  }
+  return texts;
+}
+
+}  // namespace verbatim::policy::audit

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/json.h"
+#include "policy/audit/audit.h"
+
+namespace verbatim::policy::audit {
+
+// For people. The first line says what the rules are.
+std::vector<std::string> lines_of(const Report& report);
+
+// Adds the fields `rules`, `containers` and `findings`.
+void add_json(const Report& report, Json::Object& object);
+
+// A finding's requests, each as a line of the agent's log; null if it has none.
+Json example_json(const Finding& finding);
+
+}  // namespace verbatim::policy::audit

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/json.h"
+#include "policy/audit/audit.h"
+
+namespace verbatim::policy::audit {
+
+// The findings in one file, as SARIF 2.1.0.
+class SarifLog {
+ public:
+  explicit SarifLog(std::string_view path);
+
+  // `line` is where the file has this policy. `workload` may be empty.
+  void add(const Report& report, std::string_view workload, size_t line);
+
+  Json document(std::string_view tool_version) const;
+
+ private:
+  std::string uri_;
+  Json::Array results_;
+};
+
+}  // namespace verbatim::policy::audit

@@ -1,0 +1,150 @@
+// An example shows what the host can do under any rules. That it can do no more follows only from
+// known ones: they admit a name through its listed entries or through a pattern, and in no other
+// way.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/escape.h"
+#include "base/utf8.h"
+#include "policy/audit/checks.h"
+#include "policy/audit/made_up_request.h"
+#include "policy/policy_data.h"
+#include "policy/values.h"
+
+namespace verbatim::policy::audit {
+namespace {
+
+constexpr std::string_view kAnyText = "any text; ../x";
+
+// The entries that give the process this name, once the agent has trimmed them.
+regex::Form entries_named(std::string_view name) {
+  static const std::u32string kWhiteSpace = [] {
+    std::u32string all;
+    for (char32_t code = 0; code <= 0x3000; ++code) {
+      if (utf8::is_white_space(code)) all += code;
+    }
+    return all;
+  }();
+  regex::Form form;
+  form.any_of(kWhiteSpace).text(utf8::trim(name)).any_of(kWhiteSpace).text("=").anything();
+  return form;
+}
+
+class VariableCheck {
+ public:
+  VariableCheck(Trial& trial, const ListedVariable& listed)
+      : trial_(trial), listed_(listed), variable_{listed.name, Pin::kExact} {}
+
+  Variable take() { return std::move(variable_); }
+
+  void check_listed() {
+    for (const std::string& entry : listed_.entries) {
+      const std::string_view value = variable_value(entry);
+      const std::string honest = filled_in(value, trial_.create());
+      const bool is_replaced = &entry != &listed_.entries.back();
+      if (is_replaced && !claim("env_choice", honest) && !admits(value)) continue;
+      variable_.values.emplace_back(value);
+      if (is_replaced) loosen(Pin::kOneOf);
+      if (has_placeholder(value)) check_placeholders(value);
+      check_delivery(entry);
+    }
+  }
+
+  // Hardened rules admit a listed name through no pattern.
+  void check_pattern(const Pattern& pattern, bool is_hardened) {
+    std::vector<std::string> entries =
+        candidate_entries(pattern.expanded, entries_named(listed_.name));
+    const bool may_be_more = entries.size() >= kExamples;
+    std::erase_if(entries, [&](const std::string& entry) {
+      return std::ranges::count(listed_.entries, entry) > 0;
+    });
+    if ((entries.empty() && !may_be_more) || is_hardened) return;
+    variable_.patterns.push_back(pattern.listed);
+    loosen(admits(kAnyText) ? Pin::kAny : Pin::kShape);
+    // Where a placeholder stands for the whole value, the host chooses it anyway.
+    const std::vector<Piece> pieces = pieces_of(variable_value(listed_.entries.back()));
+    if (pieces.size() == 1 && pieces[0].placeholder != nullptr) return;
+    for (const std::string& entry : entries) {
+      const std::string detail =
+          fmt::format("{} is allowed by {}", quote_start(entry), quote(pattern.listed));
+      if (trial_.claim("env_pattern_override", detail, trial_.with_entry(entry), listed_.name))
+        break;
+    }
+  }
+
+ private:
+  void loosen(Pin pin) { variable_.pin = std::max(variable_.pin, pin); }
+
+  std::string entry_with(std::string_view value) const {
+    return fmt::format("{}={}", listed_.name, value);
+  }
+
+  bool admits(std::string_view value) const {
+    return trial_.admits(trial_.with_entry(entry_with(value)));
+  }
+
+  bool claim(std::string_view id, std::string_view value) {
+    return trial_.claim(id, quote_start(entry_with(value)) + " is allowed",
+                        trial_.with_entry(entry_with(value)), listed_.name);
+  }
+
+  void check_delivery(const std::string& entry) {
+    if (!listed_.name.empty() && utf8::trim(listed_.name).empty()) {
+      trial_.note("env_blank_name", quote_start(entry) + " is listed", listed_.name);
+    } else if (is_trimmed(entry)) {
+      trial_.note(
+          "env_edge_whitespace",
+          fmt::format("{} arrives as {}", quote_start(entry), quote_start(as_trimmed(entry))),
+          listed_.name);
+    }
+  }
+
+  // Where the policy leaves the pod's name or namespace open, the first request sets it.
+  void check_annotation(std::string_view id, std::string_view key, std::string_view value) {
+    const rego::Value create = trial_.in_pod_with(key, kAnyText);
+    const std::string entry = entry_with(filled_in(value, create));
+    if (trial_.claim(id, quote_start(entry) + " is allowed", trial_.with_entry(entry, create),
+                     listed_.name)) {
+      loosen(Pin::kAny);
+    }
+  }
+
+  void check_placeholders(std::string_view value) {
+    loosen(Pin::kShape);
+    const std::vector<Piece> pieces = pieces_of(value);
+    if (claim(pieces.size() > 1 ? "env_fixed_text_unchecked" : "env_wildcard", kAnyText)) {
+      return loosen(Pin::kAny);
+    }
+    claim("env_placeholder_literal", value);
+    if (value.find(kPodNamePlaceholder) != value.npos) {
+      check_annotation("env_pod_name_loose", kPodName, value);
+      claim("env_pod_name_loose", fmt::format("../{}; x", filled_in(value, trial_.create())));
+    }
+    if (value.find(kNamespacePlaceholder) != value.npos) {
+      check_annotation("env_namespace_free", kPodNamespace, value);
+    }
+    if (value == "$(pod-ip)" || value == "$(host-ip)") claim("env_address_loose", "1e2.0.0.1");
+  }
+
+  Trial& trial_;
+  const ListedVariable& listed_;
+  Variable variable_;
+};
+
+}  // namespace
+
+Variable check_variable(Trial& trial, const ListedVariable& listed,
+                        std::span<const Pattern> patterns, const RecognisedRules& rules) {
+  VariableCheck check(trial, listed);
+  check.check_listed();
+  for (const Pattern& pattern : patterns) {
+    check.check_pattern(pattern, rules.hardening != Hardening::kNone);
+  }
+  Variable variable = check.take();
+  if (!rules.name || !trial.has_request()) variable.pin = Pin::kUnknown;
+  return variable;
+}
+
+}  // namespace verbatim::policy::audit

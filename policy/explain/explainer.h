@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+
+#include "policy/agent.h"
+#include "policy/diagnosis/diagnosis.h"
+#include "policy/explain/denial.h"
+#include "policy/explain/explanation.h"
+#include "policy/rego/outline.h"
+
+namespace verbatim::policy {
+
+// Says why one policy does not allow requests.
+class Explainer {
+ public:
+  // Throws CannotDecide.
+  explicit Explainer(const rego::Policy& policy);
+
+  const rego::Policy& policy() const { return outline_.policy(); }
+
+  // For a request that got `decision`, with `data` as the agent's document.
+  // Throws CannotDecide.
+  Explanation explain(const Request& request, const Decision& decision,
+                      const rego::Value& data) const;
+
+  struct Verdict {
+    Decision decision;
+    Explanation explanation;  // Without causes if the request is allowed.
+  };
+  // For a request whose earlier state is unknown: assumes the state that suits it best, and says
+  // which. Throws CannotDecide, also if the causes lie in fields that the denial does not show.
+  Verdict judge_alone(const Denial& denial) const;
+
+ private:
+  diagnosis::Diagnosis diagnose(const Request& request, const rego::Value& data) const;
+  diagnosis::PlacePointer container_at(const rego::Value& index) const;
+  Cause cause_without_statement(const Request& request, const Decision& decision) const;
+  rego::Value likeliest_state(const Request& request, std::vector<std::string>& assumptions) const;
+  bool prints_at(uint32_t line) const;
+
+  rego::Outline outline_;
+  rego::Value policy_data_;
+};
+
+// Follows an agent, whose policy a request can replace.
+class AgentExplainer {
+ public:
+  const Explainer& of(const rego::Policy& policy);
+
+  // For the request that `agent` has just decided. Empty if the policy allowed it. Where finding
+  // the causes is beyond a limit there are none, and a note says so: the decision still stands.
+  Explanation explain(const Agent& agent, const Request& request, const Decision& decision);
+
+ private:
+  std::optional<Explainer> explainer_;
+};
+
+}  // namespace verbatim::policy

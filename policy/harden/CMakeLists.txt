@@ -1,0 +1,2 @@
+add_library(verbatim_harden added_rules.cc harden.cc known_rules.cc)
+target_link_libraries(verbatim_harden PUBLIC verbatim_policy)

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "policy/rego/outline.h"
+
+namespace verbatim::policy {
+
+// Each is stricter than the one before.
+enum class Hardening { kNone, kExact, kRefuseTrimmed };
+
+struct RecognisedRules {
+  std::string fingerprint;
+  std::optional<std::string> name;  // Of genpolicy's rules, if these are known ones.
+  Hardening hardening = Hardening::kNone;
+};
+
+// Hardened rules are known only if they are just what harden() makes for this policy_data.
+RecognisedRules recognise(const rego::Outline& outline);
+
+struct Hardened {
+  std::string text;
+  std::vector<std::string> notes;  // Where it may refuse an honest host. Safe on a terminal.
+};
+
+// A policy that is already as strict comes back unchanged. Throws CannotDecide: rules_unknown.
+Hardened harden(const rego::Outline& outline, Hardening hardening);
+
+}  // namespace verbatim::policy

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "policy/rego/policy.h"
+#include "policy/rego/value.h"
+
+// What genpolicy writes after its rules, and what those keep in the agent's state.
+namespace verbatim::policy {
+
+inline constexpr std::string_view kPolicyData = "policy_data";
+
+inline constexpr std::string_view kCreateContainer = "CreateContainerRequest";
+inline constexpr std::string_view kExecProcess = "ExecProcessRequest";
+
+// Annotations.
+inline constexpr std::string_view kContainerName = "io.kubernetes.cri.container-name";
+inline constexpr std::string_view kContainerType = "io.kubernetes.cri.container-type";
+inline constexpr std::string_view kImageName = "io.kubernetes.cri.image-name";
+inline constexpr std::string_view kPodName = "io.kubernetes.cri.sandbox-name";
+inline constexpr std::string_view kPodNamespace = "io.kubernetes.cri.sandbox-namespace";
+
+// The value of the rule `policy_data`; undefined if there is none. Throws CannotDecide.
+rego::Value policy_data_of(const rego::Policy& policy);
+
+// These take an item of policy_data.containers.
+bool is_pause_container(const rego::Value& container);
+// "(pause)" for the sandbox's own container, which has no name.
+std::string container_name(const rego::Value& container);
+
+}  // namespace verbatim::policy
