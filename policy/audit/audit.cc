@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/escape.h"
+#include "base/utf8.h"
 #include "policy/audit/checks.h"
 #include "policy/audit/decoders.h"
 #include "policy/loopholes.h"
@@ -37,13 +39,21 @@ void check_streams(const rego::Policy& policy, Report& report) {
   }
 }
 
-// The rules fill in a placeholder wherever it stands, so such an entry may give any other name.
-void check_names(Trial& trial, std::vector<Variable>& variables) {
-  const auto odd = std::ranges::find_if(variables, has_placeholder, &Variable::name);
-  if (odd == variables.end()) return;
-  trial.note("policy_undecided",
-             fmt::format("the name {} has a placeholder", quote_start(odd->name)), odd->name);
-  for (Variable& variable : variables) variable.pin = Pin::kUnknown;
+// Pins are found for one name of one container at a time, which takes these to be distinct.
+std::optional<std::string> ambiguity_of(const Trial& trial, const Container& container) {
+  std::set<std::string_view> trimmed;
+  for (const Variable& variable : container.variables) {
+    // The rules fill one in wherever it stands, so the entry may give any other name.
+    if (has_placeholder(variable.name))
+      return fmt::format("the name {} has a placeholder", quote_start(variable.name));
+    if (!trimmed.insert(utf8::trim(variable.name)).second)
+      return fmt::format("the stock agent merges {} with another name", quote_start(variable.name));
+  }
+  if (std::ranges::count(trial.policy_data()["containers"].values(), container.name,
+                         container_name) > 1) {
+    return "another container has this name, and the host picks either";
+  }
+  return std::nullopt;
 }
 
 Container check_container(Trial& trial, std::span<const Pattern> patterns,
@@ -55,7 +65,10 @@ Container check_container(Trial& trial, std::span<const Pattern> patterns,
   for (const ListedVariable& variable : listed_variables(listed)) {
     container.variables.push_back(check_variable(trial, variable, patterns, rules));
   }
-  check_names(trial, container.variables);
+  if (const std::optional<std::string> ambiguity = ambiguity_of(trial, container)) {
+    trial.note("policy_undecided", *ambiguity, {});
+    for (Variable& variable : container.variables) variable.pin = Pin::kUnknown;
+  }
   if (!trial.has_request()) return container;
   container.addable = check_environment(trial, patterns);
   check_creation(trial);

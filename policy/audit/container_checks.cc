@@ -51,6 +51,22 @@ void check_arguments(Trial& trial) {
   }
 }
 
+// Microsoft's rules match the arguments and the rest against policy_data separately.
+void check_swapped_arguments(Trial& trial) {
+  const Value& own = trial.container()["OCI"]["Process"]["Args"];
+  for (const Value& other : trial.policy_data()["containers"].values()) {
+    const Value& arguments = other["OCI"]["Process"]["Args"];
+    if (arguments == own || is_pause_container(other)) continue;
+    const Value swapped = with(trial.create(), {"OCI", "Process", "Args"}, arguments);
+    const std::string detail =
+        fmt::format("the command of {} is allowed", quote_start(container_name(other)));
+    for (const Value& create :
+         {swapped, with(swapped, {"OCI", "Process", "Env"}, Value::array({}))}) {
+      if (trial.claim("arguments_swappable", detail, trial.creating(create))) return;
+    }
+  }
+}
+
 // A generated name, no name, or a dot that the pattern does not escape.
 void check_pod_name(Trial& trial) {
   const std::string_view name = text_of(trial.create()["OCI"]["Annotations"][kPodName]);
@@ -68,6 +84,8 @@ void check_pod_name(Trial& trial) {
 void check_creation(Trial& trial) {
   check_image(trial);
   check_arguments(trial);
+  // The guest runs its own pause program.
+  if (!is_pause_container(trial.container())) check_swapped_arguments(trial);
   check_pod_name(trial);
   if (!trial.container()["OCI"]["Mounts"].values().empty()) {
     trial.claim("mounts_optional", "a request without mounts is allowed",

@@ -9,6 +9,47 @@
 namespace verbatim::policy::audit {
 namespace {
 
+constexpr std::string_view kDangerousNames[] = {"LD_PRELOAD",
+                                                "LD_LIBRARY_PATH",
+                                                "LD_AUDIT",
+                                                "GCONV_PATH",
+                                                "PATH",
+                                                "HOME",
+                                                "BASH_ENV",
+                                                "ENV",
+                                                "NODE_OPTIONS",
+                                                "NODE_PATH",
+                                                "PYTHONPATH",
+                                                "PYTHONHOME",
+                                                "PERL5OPT",
+                                                "RUBYOPT",
+                                                "JAVA_TOOL_OPTIONS",
+                                                "CLASSPATH",
+                                                "DOTNET_STARTUP_HOOKS",
+                                                "OPENSSL_CONF",
+                                                "SSL_CERT_FILE",
+                                                "SSL_CERT_DIR",
+                                                "HTTP_PROXY",
+                                                "HTTPS_PROXY",
+                                                "http_proxy",
+                                                "https_proxy"};
+
+bool is_listed(const Trial& trial, std::string_view name) {
+  return std::ranges::any_of(
+      trial.environment(), [&](const std::string& entry) { return variable_name(entry) == name; });
+}
+
+void check_dangerous_names(Trial& trial, const Pattern& pattern) {
+  for (const std::string_view name : kDangerousNames) {
+    if (is_listed(trial, name)) continue;
+    for (const std::string& entry :
+         candidate_entries(pattern.expanded, regex::Form().text(name).text("=").anything())) {
+      if (trial.claim("env_dangerous_name", allowed_by(entry, pattern), trial.with_entry(entry)))
+        return;
+    }
+  }
+}
+
 void check_presence_and_order(Trial& trial) {
   std::vector<std::string> entries = trial.environment();
   if (entries.empty()) return;
@@ -24,22 +65,18 @@ void check_presence_and_order(Trial& trial) {
 
 void check_anchors(Trial& trial, const Pattern& pattern) {
   for (const std::string& entry : padded_examples(pattern.expanded, "LD_PRELOAD=/x.so ")) {
-    const std::string detail =
-        fmt::format("{} is allowed by {}", quote_start(entry), quote(pattern.listed));
-    if (trial.claim("pattern_unanchored", detail, trial.with_entry(entry))) return;
+    if (trial.claim("pattern_unanchored", allowed_by(entry, pattern), trial.with_entry(entry)))
+      return;
   }
 }
 
 std::optional<Addable> addable_by(const Trial& trial, const Pattern& pattern) {
-  const std::vector<std::string> listed = trial.environment();
   regex::Form form;
   for (std::string& entry :
        candidate_entries(pattern.expanded, form.anything().text("=").anything())) {
-    const bool is_new = std::ranges::none_of(listed, [&](const std::string& other) {
-      return variable_name(other) == variable_name(entry);
-    });
-    if (is_new && trial.admits(trial.with_entry(entry)))
+    if (!is_listed(trial, variable_name(entry)) && trial.admits(trial.with_entry(entry))) {
       return {{pattern.listed, std::move(entry)}};
+    }
   }
   return std::nullopt;
 }
@@ -51,6 +88,7 @@ std::vector<Addable> check_environment(Trial& trial, std::span<const Pattern> pa
   std::vector<Addable> addable;
   for (const Pattern& pattern : patterns) {
     check_anchors(trial, pattern);
+    check_dangerous_names(trial, pattern);
     if (std::optional<Addable> found = addable_by(trial, pattern)) addable.push_back(*found);
   }
   if (addable.empty()) return addable;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/escape.h"
 #include "policy/policy_data.h"
 #include "policy/regex/regex.h"
 #include "policy/values.h"
@@ -47,6 +48,10 @@ std::vector<Pattern> environment_patterns(const rego::Outline& outline,
   return patterns;
 }
 
+std::string allowed_by(std::string_view entry, const Pattern& pattern) {
+  return fmt::format("{} is allowed by {}", quote_start(entry), quote(pattern.listed));
+}
+
 bool matches(std::string_view pattern, std::string_view text) {
   const std::unique_ptr<regex::Regex> compiled = regex::Regex::compile(pattern);
   return compiled && compiled->is_match(text);
@@ -74,8 +79,10 @@ std::vector<std::string> padded_examples(std::string_view pattern, std::string_v
       regex::examples(pattern, regex::Form().text(before).anything(), kExamples);
   // A pattern that ends in `.*$` does not take the line break.
   for (const std::string& text : regex::examples(pattern, regex::Form().anything(), kExamples)) {
-    std::string longer = text + "_X=1\nmore";
-    if (matches(pattern, longer)) texts.push_back(std::move(longer));
+    for (const std::string& longer :
+         {fmt::format("{}\n{}", before, text), text + "_X=1\nmore", text + "\nmore"}) {
+      if (matches(pattern, longer)) texts.push_back(longer);
+    }
   }
   return texts;
 }

@@ -22,6 +22,9 @@ struct Pattern {
 std::vector<Pattern> environment_patterns(const rego::Outline& outline,
                                           const rego::Value& policy_data);
 
+// The detail of a finding.
+std::string allowed_by(std::string_view entry, const Pattern& pattern);
+
 bool matches(std::string_view pattern, std::string_view text);
 
 // A short text that matches, or an empty one.

@@ -67,10 +67,10 @@ class VariableCheck {
     const std::vector<Piece> pieces = pieces_of(variable_value(listed_.entries.back()));
     if (pieces.size() == 1 && pieces[0].placeholder != nullptr) return;
     for (const std::string& entry : entries) {
-      const std::string detail =
-          fmt::format("{} is allowed by {}", quote_start(entry), quote(pattern.listed));
-      if (trial_.claim("env_pattern_override", detail, trial_.with_entry(entry), listed_.name))
+      if (trial_.claim("env_pattern_override", allowed_by(entry, pattern), trial_.with_entry(entry),
+                       listed_.name)) {
         break;
+      }
     }
   }
 

@@ -52,6 +52,21 @@ void merge_counts(std::vector<diagnosis::Mismatch>& mismatches) {
   });
 }
 
+// The agent of Microsoft's fork sends each variable twice, and the list says it best.
+void drop_copies_in_map(std::vector<diagnosis::Mismatch>& mismatches) {
+  std::set<std::string_view> names;
+  for (const diagnosis::Mismatch& mismatch : mismatches) {
+    const PlacePointer& field = mismatch.field;
+    if (field && field->parent && text_of(field->parent->key) == "Env")
+      names.insert(variable_name(text_of(field->value)));
+  }
+  std::erase_if(mismatches, [&](const diagnosis::Mismatch& mismatch) {
+    const PlacePointer& field = mismatch.field;
+    return field && field->parent && text_of(field->parent->key) == "env_map" &&
+           names.contains(text_of(field->key));
+  });
+}
+
 // Of a request that is known only in part, a field that seems to be missing proves nothing.
 void keep_shown_causes(const Request& request, std::vector<Cause>& causes) {
   std::erase_if(causes, [&](const Cause& cause) {
@@ -117,6 +132,7 @@ Explanation Explainer::explain(const Request& request, const Decision& decision,
     explanation.container_name = container_name(container->value);
   }
   merge_counts(found.mismatches);
+  drop_copies_in_map(found.mismatches);
   // One wrong field can fail several statements, and the first says it best.
   std::set<std::string> seen;
   for (diagnosis::Mismatch& mismatch : found.mismatches) {

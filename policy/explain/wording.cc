@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/escape.h"
 #include "base/utf8.h"
@@ -235,6 +236,29 @@ std::string one_line(std::string_view statement) {
   return printable(statement.substr(0, size)) + (size < statement.size() ? " ..." : "");
 }
 
+// What the rules that `harden` adds ask for, which no setting of genpolicy's changes.
+void word_hardened_rule(const Mismatch& mismatch, Cause& cause) {
+  if (cause.rule == "verbatim_deliverable") {
+    const bool is_trim = cause.statement.find("trim_space") != std::string::npos;
+    cause.problem = is_trim ? "it has white space at an edge, which the agent would trim"
+                            : "it has a NUL, or lacks a name or an \"=\"";
+    cause.change = is_trim ? "remove it, or use the shim and harden without --refuse-trimmed"
+                           : "remove the entry";
+  } else if (cause.rule == "verbatim_fits" && mismatch.kind != Mismatch::Kind::kDiffers) {
+    cause.change = "send a value of the placeholder's shape, which verbatim_shapes gives";
+  } else if (cause.rule == "verbatim_environment" && mismatch.is_of_size && mismatch.field) {
+    std::set<std::string_view> names;
+    for (const Value& entry : mismatch.field->value.values()) {
+      if (names.insert(variable_name(text_of(entry))).second) continue;
+      cause.problem = quote_start(variable_name(text_of(entry))) + " comes twice";
+      cause.found = entry;
+      cause.wanted = {};
+      cause.change = "send each name once";
+      break;
+    }
+  }
+}
+
 }  // namespace
 
 Cause cause_of(Mismatch mismatch, const PlacePointer& container, const rego::Outline& outline) {
@@ -265,6 +289,7 @@ Cause cause_of(Mismatch mismatch, const PlacePointer& container, const rego::Out
     }
   }
   cause.change = advice_on(mismatch, cause);
+  word_hardened_rule(mismatch, cause);
   return cause;
 }
 

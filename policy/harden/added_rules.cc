@@ -35,6 +35,15 @@ verbatim_variable(p_env, p_names, taken, i_var) IF {
     verbatim_fits(listed[count(listed) - 1], i_var)
 }
 
+# genpolicy lists the runtime's two defaults after the image's values, which replace them.
+verbatim_variable(p_env, p_names, taken, i_var) IF {
+    i_name := verbatim_name(i_var)
+    listed := [p_env[i] | some i, name in p_names; name == i_name]
+    count(listed) == 2
+    listed[1] in {"TERM=xterm", "HOSTNAME=$(host-name)"}
+    listed[0] == i_var
+}
+
 # Another name must not become a listed one when the agent trims it.
 verbatim_variable(p_env, p_names, taken, i_var) IF {
     i_name := verbatim_name(i_var)
@@ -59,13 +68,23 @@ verbatim_fits(p_var, i_var) IF {
 }
 
 verbatim_pod_name := pattern IF {
-    name := input.OCI.Annotations["io.kubernetes.cri.sandbox-name"]
+    request := verbatim_create_request
+    name := request.OCI.Annotations["io.kubernetes.cri.sandbox-name"]
     regex.match("^[a-z0-9.-]+$", name)
     pattern := replace(name, ".", "[.]")
 }
 
 # An exec does not name its pod.
 verbatim_pod_name := "[a-z0-9.-]+" IF {
+    input.process
+}
+
+verbatim_create_request := input IF {
+    input.OCI
+}
+
+# As the agent of Microsoft's fork wraps it.
+verbatim_create_request := input.base IF {
     not input.OCI
 }
 

@@ -7,12 +7,10 @@
 
 #include <algorithm>
 
-#include "base/escape.h"
 #include "policy/harden/added_rules.h"
 #include "policy/harden/known_rules.h"
-#include "policy/listed_variables.h"
+#include "policy/harden/notes.h"
 #include "policy/policy_data.h"
-#include "policy/values.h"
 
 namespace verbatim::policy {
 namespace {
@@ -109,26 +107,6 @@ std::optional<Outline> without_hardening(const Outline& outline) {
   } catch (const BadInput&) {
     return std::nullopt;
   }
-}
-
-std::vector<std::string> notes_on(const rego::Value& policy_data, Hardening hardening) {
-  std::vector<std::string> notes;
-  for (const rego::Value& container : policy_data["containers"].values()) {
-    const std::string place = "container " + quote_start(container_name(container));
-    for (const auto& [name, entries] : listed_variables(container)) {
-      if (entries.size() > 1) {
-        notes.push_back(fmt::format("{}: {} has {} values; only the last, {}, is now allowed",
-                                    place, quote_start(name), entries.size(),
-                                    quote_start(variable_value(entries.back()))));
-      }
-      if (hardening == Hardening::kRefuseTrimmed && is_trimmed(entries.back())) {
-        notes.push_back(fmt::format(
-            "{} can no longer start, since the agent would trim {}; change it, or use the shim",
-            place, quote_start(name)));
-      }
-    }
-  }
-  return notes;
 }
 
 }  // namespace

@@ -98,9 +98,15 @@ class Walk {
   // Characters that both the class and the slot take; readable ones first.
   std::u32string common(const CharClass& members, const Form::Slot& slot) {
     std::u32string found;
+    std::optional<CannotDecide> doubt;
     const auto is_enough_with = [&](char32_t code) {
       spend(1);
-      if (found.find(code) == found.npos && members.contains(code)) found += code;
+      try {
+        if (found.find(code) == found.npos && members.contains(code)) found += code;
+      } catch (const CannotDecide& error) {
+        if (!slot.choices.empty()) throw;
+        doubt = error;  // Other characters may do.
+      }
       return found.size() >= std::max<size_t>(texts_kept_, 1);
     };
     const std::u32string_view first = slot.choices.empty() ? kReadable : slot.choices;
@@ -116,6 +122,7 @@ class Walk {
         }
       }
     }
+    if (doubt) throw CannotDecide(*doubt);
     return found;
   }
 

@@ -106,11 +106,11 @@ TEST(HardenCommand, ItsOutputIsStable) {
   REQUIRE_SHARED_DATA();
   const std::string old = read_shared("recorded/pod-exec/policy.rego");
   EXPECT_EQ(digest_of(harden(probe_policy()).out).at("digest").string(),
-            "4281bb1a1a2b0f5065a7128a2b18adfe920b524b49968683561eb8f263c4e71b");
+            "5770e73f375de1d1af391ffc7100e551dd2e6d8da26ae8910fe9b86fe1866350");
   const Outcome outcome = harden(old, {"--refuse-trimmed"});
   EXPECT_EQ(digest_of(outcome.out).at("digest").string(),
-            "fd09453299fab5f198ed1f79e5e4641a1d1ebc5976583c4948f50901b68797bd");
-  EXPECT_CONTAINS(outcome.err, "can no longer start, since the agent would trim");
+            "2c9ed931c5efe1bbd2737a3e7e7d32d69341e511310a26f900f90654b90951d1");
+  EXPECT_CONTAINS(outcome.err, "would be trimmed, so the container can no longer start");
 }
 
 TEST(AuditCommand, TheThresholdSetsTheExitCode) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "policy/explain/explainer.h"
 #include "policy/rego/fingerprint.h"
 #include "tests/policy/loose_cases.h"
 #include "tests/support/expect.h"
@@ -95,9 +96,9 @@ TEST(Audit, HasAFindingForEachWayOfTheLooseCases) {
     EXPECT_EQ(missing, std::set<std::string_view>()) << group;
 
   const Report plain = audited(probe_policy());
-  for (const char* id :
-       {"env_choice", "env_pattern_override", "pattern_unanchored", "exec_pattern",
-        "argument_wildcard", "pod_name_loose", "stream_write", "exec_env_unchecked"}) {
+  for (const char* id : {"env_choice", "env_pattern_override", "pattern_unanchored", "exec_pattern",
+                         "argument_wildcard", "arguments_swappable", "env_dangerous_name",
+                         "pod_name_loose", "stream_write", "exec_env_unchecked"}) {
     EXPECT_FALSE(has(plain, id)) << id;
   }
 }
@@ -121,21 +122,73 @@ TEST(Audit, SaysHowFarEachVariableIsPinned) {
   EXPECT_TRUE(has(after, "env_blank_name") && has(after, "env_edge_whitespace"));
 }
 
+Report with_pattern(const std::string& pattern) {
+  return audited(patched_probe(rego::parse_json(
+      R"([{"op": "add", "path": "/common/svc_name", "value": "="}, {"op": "add", "value": )" +
+      Json(pattern).dump() +
+      R"(, "path": "/request_defaults/CreateContainerRequest/allow_env_regex/-"}])")));
+}
+
+TEST(Audit, FindsPatternsThatLetTheHostLoadCode) {
+  REQUIRE_SHARED_DATA();
+  for (const char* pattern : {R"(^[A-Z_]+=\S*$)", "^LD_PRELOAD=[a-z/.]+$", "^NODE_OPTIONS=.*$"}) {
+    EXPECT_TRUE(has(with_pattern(pattern), "env_dangerous_name")) << pattern;
+  }
+  EXPECT_TRUE(has(with_pattern("(?m)^X=1$"), "pattern_unanchored"));
+  for (const char* pattern : {"^X=.*$", R"(^X=\p{Greek}+$)"}) {
+    const Report report = with_pattern(pattern);
+    EXPECT_FALSE(has(report, "env_dangerous_name") || has(report, "pattern_unanchored")) << pattern;
+  }
+}
+
+TEST(Audit, FindsWhatMicrosoftsWrappedRequestsLeaveOpen) {
+  REQUIRE_SHARED_DATA();
+  const std::string text =
+      initdata::read_source(read_shared("manifests/ms-2025-08-pod-three-containers.yaml"), "")
+          .policy.value_or("");
+  const size_t data = text.find("policy_data := ");
+  const std::string strict =
+      hardened(text.substr(0, data) +
+               policy::replaced(text.substr(data), "$(host-name)", "$(sandbox-name)"));
+  const Report report = audited(strict);
+  ASSERT_TRUE(report.rules && report.rules->name);
+  EXPECT_TRUE(has(audited(text), "arguments_swappable"));
+
+  const auto finding = std::ranges::find(report.findings, 1U, &policy::audit::Finding::container);
+  policy::Request request = finding->example.at(0);
+  const auto explained = [&](const std::string& name) {
+    std::vector<std::string> entries =
+        policy::texts_of(request.body["base"]["OCI"]["Process"]["Env"]);
+    *std::ranges::find(entries, name, policy::variable_name) = name + "=other";
+    rego::Value body =
+        policy::with(request.body, {"base", "OCI", "Process", "Env"}, policy::list_of(entries));
+    body = policy::with(body, {"env_map", name}, rego::Value::string("other"));
+    return policy::Explainer(rego::Policy(strict))
+        .judge_alone({{request.kind, body}})
+        .explanation.causes;
+  };
+  for (const char* name : {"HOSTNAME", "PATH"}) {
+    const std::vector<policy::Cause> causes = explained(name);
+    ASSERT_EQ(causes.size(), 1U) << name;
+    EXPECT_EQ(causes[0].name, name);
+  }
+}
+
 TEST(Audit, NeverCallsExactWhatAHostCanChange) {
   REQUIRE_SHARED_DATA();
-  const auto with_pattern = [](const std::string& pattern) {
-    return audited(patched_probe(rego::parse_json(
-        R"([{"op": "add", "path": "/common/svc_name", "value": "="}, {"op": "add", "value": )" +
-        Json(pattern).dump() +
-        R"(, "path": "/request_defaults/CreateContainerRequest/allow_env_regex/-"}])")));
-  };
   // The last is misread if a placeholder is expanded that these rules leave alone.
   for (const char* pattern : {"FOO=.*", "^PATH =x$", "^(?i)path=x$", "^PATH[^$(svc_name)]x$"}) {
     const Report report = with_pattern(pattern);
     EXPECT_EQ(pin_of(report, "PATH"), Pin::kShape) << pattern;
     EXPECT_TRUE(has(report, "env_pattern_override")) << pattern;
   }
-  EXPECT_EQ(pin_of(audited(probe_listing({"$(sandbox-namespace)"})), "PATH"), Pin::kUnknown);
+  const rego::Value twins =
+      rego::parse_json(R"([{"op": "copy", "from": "/containers/1", "path": "/containers/-"},
+      {"op": "replace", "path": "/containers/2/OCI/Process/Env/0", "value": "PATH=/x"}])");
+  for (const std::string& text : {probe_listing({"$(sandbox-namespace)"}),
+                                  probe_listing({"PATH =/x"}), patched_probe(twins)}) {
+    EXPECT_EQ(pin_of(audited(text), "PATH"), Pin::kUnknown);
+  }
 }
 
 TEST(Audit, RecognisesRulesWhateverTheirLayoutButNoOthers) {

@@ -144,6 +144,7 @@ TEST(Harden, GivesAListedNameOnlyItsOwnValue) {
       {{"URL=https://$(node-name).a/"}, "URL=https://n.a/", "URL=https://n-a/"},
       {{"URL=https://$(node-name).a/"}, "URL=https://n.a/", "URL=https://other/.a/"},
       {{"Q=\"`\\E} IF {\n$(pod-uid)"}, "Q=\"`\\E} IF {\n1", "Q=1"},
+      {{"TERM=vt100", "TERM=xterm", "TERM=vt52"}, "TERM=vt52", "TERM=vt100"},
       {{"N=$(resource-field)"}, "N=2", "N=2\n"},
       {{"A=$(todo-annotation)"}, "A=any\ntext", std::string("A=\0", 3)}};
   for (const auto& [listed, honest, other] : cases) {
@@ -158,6 +159,22 @@ TEST(Harden, GivesAListedNameOnlyItsOwnValue) {
   const std::string strict = hardened(probe_listing({"TERM=vt100"}));
   EXPECT_TRUE(allows(strict, {"TERM=xterm"}, 2, true));
   EXPECT_FALSE(allows(strict, {"TERM=xterm"}, 2, false));
+}
+
+TEST(Harden, LetsAnImageReplaceTheRuntimesDefault) {
+  REQUIRE_SHARED_DATA();
+  EXPECT_TRUE(allows(hardened(probe_listing({"TERM=vt100", "TERM=xterm"})), {"TERM=vt100"}));
+}
+
+TEST(Harden, WarnsWhereItMayRefuseAnHonestHost) {
+  REQUIRE_SHARED_DATA();
+  const std::string text = probe_listing(
+      {"M=1", "M=2", "REDIS_PORT=6379", "U=$(node-name):$(A_PORT)", "TERM=a", "TERM=xterm"});
+  const Words notes = harden(rego::Outline(rego::Policy(text)), Hardening::kExact).notes;
+  ASSERT_EQ(notes.size(), 3U);
+  EXPECT_CONTAINS(notes[0], R"("M" has 2 values)");
+  EXPECT_CONTAINS(notes[1], "a service of that name");
+  EXPECT_CONTAINS(notes[2], "if the kubelet fills it in");
 }
 
 TEST(Harden, RefusesExactlyWhatTheAgentWouldTrim) {
@@ -219,7 +236,11 @@ TEST(Harden, ExplainNamesWhatTheNewRulesRefuse) {
   EXPECT_CONTAINS(explained(changed), "(T_TRAILING_NL): the request lacks a newline");
   changed.erase(changed.begin() + 5);
   EXPECT_CONTAINS(explained(changed), "T_TRAILING_NL");
-  EXPECT_CONTAINS(explained(honest + Entries{honest[2]}), "GPG_KEY");
+  EXPECT_CONTAINS(explained(honest + Entries{honest[2]}), R"("GPG_KEY" comes twice)");
+  const policy::Explainer untrimmed{
+      rego::Policy(hardened(probe_policy(), Hardening::kRefuseTrimmed))};
+  EXPECT_CONTAINS(untrimmed.judge_alone({create}).explanation.causes.at(0).problem,
+                  "which the agent would trim");
 }
 
 }  // namespace
