@@ -13,7 +13,7 @@ namespace {
 
 using Object = Json::Object;
 
-Json list_with(Json item) { return Json::Array(1, std::move(item)); }
+Json list_with(const Json& item) { return Json::Array(1, item); }
 Json object_with(std::string key, Json value) { return Object{{std::move(key), std::move(value)}}; }
 
 std::string_view level_of(Severity severity) {

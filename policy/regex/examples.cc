@@ -70,7 +70,8 @@ class Walk {
 
  private:
   void spend(uint64_t steps) {
-    if ((steps_ += steps) > kMaxSteps) {
+    steps_ += steps;
+    if (steps_ > kMaxSteps) {
       throw CannotDecide("regex_limit", "finding an example of this pattern takes too many steps");
     }
   }

@@ -200,7 +200,7 @@ TEST(Harden, RefusesExactlyWhatTheAgentWouldTrim) {
     EXPECT_EQ(allows_entry(exact, "PATH" + edge + "=/x"), is_kept);
     EXPECT_EQ(allows_entry(untrimmed, "A=b" + edge), is_kept);
     EXPECT_EQ(allows_entry(untrimmed, "A=" + edge + "b"), is_kept);
-    EXPECT_TRUE(allows_entry(untrimmed, "A=b" + edge + "=" + edge + "c"));
+    EXPECT_TRUE(allows_entry(untrimmed, policy::replaced("A=b_=_c", "_", edge)));
   }
 }
 
