@@ -74,4 +74,10 @@ std::string from_base64(std::string_view text, Base64Alphabet alphabet) {
   return bytes;
 }
 
+std::string without_line_breaks(std::string_view text) {
+  std::string digits(text);
+  std::erase_if(digits, [](char byte) { return byte == '\n' || byte == '\r'; });
+  return digits;
+}
+
 }  // namespace verbatim

@@ -13,4 +13,7 @@ std::string decode_text_file(std::string_view bytes);
 // Throws BadInput, with the line and column, unless `text` is valid UTF-8.
 void require_utf8(std::string_view text);
 
+// `text` with `to` in place of each `from`, which is not empty.
+std::string replaced(std::string_view text, std::string_view from, std::string_view to);
+
 }  // namespace verbatim

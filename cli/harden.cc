@@ -1,7 +1,6 @@
 #include "policy/harden/harden.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include "base/escape.h"
 #include "base/file.h"
@@ -39,7 +38,7 @@ std::string report(const Source& before, const Source& after, bool json) {
 
 Exit run_harden(const HardenArguments& arguments) {
   const auto& [path, workload] = arguments.source;
-  if (arguments.output == "-" && isatty(STDOUT_FILENO) == 1) {
+  if (is_terminal(arguments.output)) {
     throw BadInput("usage", "the exact bytes are not safe on a terminal; use -o FILE");
   }
   const auto hardening =

@@ -1,5 +1,4 @@
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <utility>
@@ -27,13 +26,9 @@ Entries entries_of(const Source& source) {
   return source.data ? *source.data : Entries{{std::string(initdata::kPolicyKey), source.measured}};
 }
 
-bool is_terminal(const std::optional<std::string>& output) {
-  return output.value_or("-") == "-" && isatty(STDOUT_FILENO) == 1;
-}
-
 // Files and pipes get the exact bytes. A terminal would act on control characters and hide others.
 void write_text(const std::optional<std::string>& output, std::string_view text) {
-  if (!is_terminal(output)) return write_file(output.value_or("-"), text);
+  if (!is_terminal(output.value_or("-"))) return write_file(output.value_or("-"), text);
   while (!text.empty()) {
     const size_t end = std::min(text.find('\n'), text.size());
     print_result(printable_line(text.substr(0, end)));
@@ -164,7 +159,8 @@ Exit run_pack(const PackArguments& arguments) {
   } else if (format == "toml") {
     write_text(arguments.output, document_to_pack(arguments));
   } else if (format == "image") {
-    if (is_terminal(arguments.output)) throw BadInput("usage", "an image is binary; use -o FILE");
+    if (is_terminal(arguments.output.value_or("-")))
+      throw BadInput("usage", "an image is binary; use -o FILE");
     write_file(arguments.output.value_or("-"),
                initdata::make_disk_image(document_to_pack(arguments)));
   } else {

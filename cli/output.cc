@@ -1,5 +1,7 @@
 #include "cli/output.h"
 
+#include <unistd.h>
+
 #include <cstdio>
 #include <string>
 
@@ -16,5 +18,7 @@ void print_aside(std::string_view line) {
   // A failure here has nowhere left to be reported.
   static_cast<void>(std::fwrite(text.data(), 1, text.size(), stderr));
 }
+
+bool is_terminal(std::string_view output) { return output == "-" && isatty(STDOUT_FILENO) == 1; }
 
 }  // namespace verbatim::cli

@@ -14,4 +14,7 @@ void print_aside(std::string_view line);
 // "verbatim: ...", on standard error.
 void print_message(std::string_view message);
 
+// Whether an -o argument means standard output, and that is a terminal.
+bool is_terminal(std::string_view output);
+
 }  // namespace verbatim::cli

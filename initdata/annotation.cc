@@ -13,8 +13,6 @@
 namespace verbatim::initdata {
 namespace {
 
-bool is_line_break(char byte) { return byte == '\n' || byte == '\r'; }
-
 std::string_view advice_on(const BadInput& error, std::string_view digits) {
   if (error.reason() == "base64_spare_bits") return "; only Kata's Go shim would take it";
   if (digits.ends_with("...")) return "; `kubectl describe` cuts the value, so use `get -o yaml`";
@@ -26,13 +24,12 @@ std::string_view advice_on(const BadInput& error, std::string_view digits) {
 
 // Go's decoder passes over line breaks, and Rust's refuses them. They never change the digest.
 std::string decode_base64(std::string_view value) {
-  std::string digits(value);
-  const size_t line_breaks = std::erase_if(digits, is_line_break);
+  const std::string digits = without_line_breaks(value);
   try {
     return from_base64(digits);
   } catch (const BadInput& error) {
     throw BadInput(error.reason(),
-                   fmt::format("{}{}{}", line_breaks > 0 ? "not counting line breaks, " : "",
+                   fmt::format("{}{}{}", digits != value ? "not counting line breaks, " : "",
                                error.what(), advice_on(error, digits)));
   }
 }

@@ -18,11 +18,7 @@ std::string measured_with(const NewPolicy& change) {
   return source.data ? with_entry(source.measured, kPolicyKey, change.policy) : change.policy;
 }
 
-std::string digits_of(const Source& source) {
-  std::string digits = source.annotation_value;
-  std::erase_if(digits, [](char byte) { return byte == '\n' || byte == '\r'; });
-  return digits;
-}
+std::string digits_of(const Source& source) { return without_line_breaks(source.annotation_value); }
 
 std::string annotation_with(const NewPolicy& change) {
   const std::string measured = measured_with(change);

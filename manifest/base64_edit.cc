@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "base/base64.h"
 #include "manifest/workload.h"
 
 namespace verbatim::manifest {
@@ -78,8 +79,7 @@ Values values_in(std::string_view bytes, std::string_view name) {
   Values values;
   for (const Workload& workload : read_manifest(bytes).workloads) {
     const NodePointer value = find_annotation(*workload.pod, name);
-    values.emplace_back(workload.full_name(), value ? value->text : "");
-    std::erase_if(values.back().second, [](char byte) { return byte == '\n' || byte == '\r'; });
+    values.emplace_back(workload.full_name(), value ? without_line_breaks(value->text) : "");
   }
   return values;
 }

@@ -24,14 +24,6 @@ std::string_view text_of(const Value& value) {
   return value.is(Value::Type::kString) ? value.as_string() : "";
 }
 
-std::string replaced(std::string_view text, std::string_view from, std::string_view to) {
-  std::string result;
-  for (size_t at = 0; (at = text.find(from)) != text.npos; text.remove_prefix(at + from.size())) {
-    result.append(text.substr(0, at)).append(to);
-  }
-  return result.append(text);
-}
-
 std::vector<std::string> split_at(std::string_view text, char separator) {
   std::vector<std::string> parts;
   for (size_t at = 0; (at = text.find(separator)) != text.npos; text.remove_prefix(at + 1)) {

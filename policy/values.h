@@ -15,9 +15,6 @@ namespace verbatim::policy {
 // Empty for what is no string.
 std::string_view text_of(const rego::Value& value);
 
-// `text` with `to` in place of each `from`, which is not empty.
-std::string replaced(std::string_view text, std::string_view from, std::string_view to);
-
 // The parts of `text` between the separators; at least one.
 std::vector<std::string> split_at(std::string_view text, char separator);
 

@@ -11,10 +11,13 @@
 #include "base/text.h"
 #include "base/utf8.h"
 #include "verifier/evidence_text.h"
+#include "verifier/json_member.h"
 #include "verifier/snp/certificate_table.h"
 
 namespace verbatim::verifier {
 namespace {
+
+using verifier::member;
 
 // Room for a quote with its event log.
 constexpr size_t kMaxEvidenceSize = size_t{8} << 20;
@@ -58,13 +61,7 @@ Evidence parse_binary(std::string_view bytes) {
 template <typename Read>
 auto member(const Json& object, const char* key, const char* old_key, Read read) {
   if (object.find(key) == nullptr && object.find(old_key) != nullptr) key = old_key;
-  const Json& value = object.at(key);
-  return within(quote(key), [&] { return read(value); });
-}
-
-template <typename Read>
-auto member(const Json& object, const char* key, Read read) {
-  return member(object, key, key, read);
+  return member(object, key, read);
 }
 
 Evidence read_hardware(const Json& value) {

@@ -9,6 +9,7 @@
 #include "base/base64.h"
 #include "base/byte_reader.h"
 #include "base/hex.h"
+#include "base/text.h"
 #include "initdata/annotation.h"
 
 namespace verbatim::verifier {
@@ -16,15 +17,6 @@ namespace {
 
 constexpr std::array kAlgorithms = {HashAlgorithm::kSha256, HashAlgorithm::kSha384,
                                     HashAlgorithm::kSha512};
-
-std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
-  std::string result;
-  for (size_t at = text.find(from); at != text.npos; at = text.find(from)) {
-    result.append(text.substr(0, at)).append(to);
-    text.remove_prefix(at + from.size());
-  }
-  return result.append(text);
-}
 
 struct Variant {
   const char* id;
@@ -34,7 +26,7 @@ struct Variant {
 
 std::vector<Variant> variants_of(const initdata::Source& source) {
   const std::string& text = source.measured;
-  const std::string with_lf = replace_all(text, "\r\n", "\n");
+  const std::string with_lf = replaced(text, "\r\n", "\n");
   const std::string_view mark = "\xEF\xBB\xBF";
   return {
       {"final_newline", "this text with a newline added at its end", text + '\n'},
@@ -43,7 +35,7 @@ std::vector<Variant> variants_of(const initdata::Source& source) {
       {"final_newline", "this text with one newline less at its end",
        text.ends_with('\n') ? text.substr(0, text.size() - 1) : text},
       {"line_endings", "this text with LF instead of CRLF", with_lf},
-      {"line_endings", "this text with CRLF instead of LF", replace_all(with_lf, "\n", "\r\n")},
+      {"line_endings", "this text with CRLF instead of LF", replaced(with_lf, "\n", "\r\n")},
       {"byte_order_mark", "this text without its byte order mark",
        text.starts_with(mark) ? text.substr(mark.size()) : text},
       {"byte_order_mark", "this text after a byte order mark", std::string(mark) + text},

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <openssl/types.h>
+
 #include <memory>
+#include <string>
 #include <string_view>
 
 namespace verbatim::verifier::openssl {
@@ -25,5 +28,7 @@ Owned<Type> own(Type* object, void (*release)(Type*)) {
 inline const unsigned char* data_of(std::string_view bytes) {
   return reinterpret_cast<const unsigned char*>(bytes.data());
 }
+
+std::string bytes_of(const ASN1_STRING* string);
 
 }  // namespace verbatim::verifier::openssl

@@ -35,15 +35,10 @@ std::optional<Time> time_of(const ASN1_TIME* time) {
   return Time(std::chrono::seconds(timegm(&parts)));
 }
 
-std::string bytes_of(const ASN1_STRING* string) {
-  const unsigned char* start = ASN1_STRING_get0_data(string);
-  return {start, start + ASN1_STRING_length(string)};
-}
-
 std::string only_entry(const X509_NAME* name, int nid) {
   const int index = X509_NAME_get_index_by_NID(name, nid, -1);
   if (index < 0 || X509_NAME_get_index_by_NID(name, nid, index) >= 0) return "";
-  return bytes_of(X509_NAME_ENTRY_get_data(X509_NAME_get_entry(name, index)));
+  return openssl::bytes_of(X509_NAME_ENTRY_get_data(X509_NAME_get_entry(name, index)));
 }
 
 std::optional<std::string> validate_path(X509* leaf, X509* intermediate, X509* root) {
@@ -102,7 +97,7 @@ std::optional<std::string> Certificate::extension(const std::string& oid) const 
   const auto object = own(OBJ_txt2obj(oid.c_str(), /*no_name=*/1), ASN1_OBJECT_free);
   const int index = X509_get_ext_by_OBJ(x509_.get(), object.get(), -1);
   if (index < 0 || X509_get_ext_by_OBJ(x509_.get(), object.get(), index) >= 0) return std::nullopt;
-  return bytes_of(X509_EXTENSION_get_data(X509_get_ext(x509_.get(), index)));
+  return openssl::bytes_of(X509_EXTENSION_get_data(X509_get_ext(x509_.get(), index)));
 }
 
 bool Certificate::names_as_issuer(const Certificate& issuer) const {

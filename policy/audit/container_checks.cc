@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/escape.h"
+#include "base/text.h"
 #include "policy/audit/checks.h"
 #include "policy/audit/made_up_request.h"
 #include "policy/policy_data.h"
@@ -21,19 +22,16 @@ void check_image(Trial& trial) {
   const Value renamed =
       with(trial.create(), {"OCI", "Annotations", kImageName}, Value::string(kOtherImage));
   std::vector<Value> storages;
-  bool has_layers = false;
+
   for (const Value& storage : renamed["storages"].values()) {
     if (text_of(storage["driver"]) != "image_guest_pull") storages.push_back(storage);
-  }
-  for (const Value& storage : trial.container()["storages"].values()) {
-    has_layers = has_layers || text_of(storage["driver"]) == "overlayfs";
   }
   storages.push_back(pulled_image(renamed, kOtherImage));
   const bool pulls =
       trial.claim("image_unchecked", fmt::format("pulling {} is allowed", kOtherImage),
                   trial.creating(with(renamed, {"storages"}, Value::array(storages))));
   // Layers are pinned by their hashes, so there the name does not matter.
-  if (pulls || has_layers) return;
+  if (pulls || has_layers(trial.container())) return;
   trial.claim("image_unchecked", fmt::format("the name {} is allowed", kOtherImage),
               trial.creating(renamed));
 }

@@ -36,7 +36,8 @@ constexpr std::string_view kDangerousNames[] = {"LD_PRELOAD",
 
 bool is_listed(const Trial& trial, std::string_view name) {
   return std::ranges::any_of(
-      trial.environment(), [&](const std::string& entry) { return variable_name(entry) == name; });
+      trial.create()["OCI"]["Process"]["Env"].values(),
+      [&](const rego::Value& entry) { return variable_name(text_of(entry)) == name; });
 }
 
 void check_dangerous_names(Trial& trial, const Pattern& pattern) {

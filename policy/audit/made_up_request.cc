@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/base64.h"
+#include "base/text.h"
 #include "policy/audit/patterns.h"
 #include "policy/listed_variables.h"
 #include "policy/policy_data.h"
@@ -199,6 +200,12 @@ class Maker {
 
 }  // namespace
 
+bool has_layers(const Value& container) {
+  return std::ranges::any_of(container["storages"].values(), [](const Value& storage) {
+    return text_of(storage["driver"]) == "overlayfs";
+  });
+}
+
 std::vector<Value> made_up_requests(const Value& policy_data, const Value& container) {
   const Value honest = Maker(policy_data, container).request();
   const std::span<const Value> storages = honest["storages"].values();
@@ -206,11 +213,7 @@ std::vector<Value> made_up_requests(const Value& policy_data, const Value& conta
   pulled.push_back(pulled_image(honest, text_of(honest["OCI"]["Annotations"][kImageName])));
 
   std::vector<Value> requests = {honest, with(honest, {"storages"}, Value::array(pulled))};
-  if (std::ranges::none_of(storages, [](const Value& storage) {
-        return text_of(storage["driver"]) == "overlayfs";
-      })) {
-    std::swap(requests[0], requests[1]);
-  }
+  if (!has_layers(container)) std::swap(requests[0], requests[1]);
   // The rules count the storages, so copies of one stand in for any that was guessed wrong.
   for (const Value& storage : storages.first(std::min(storages.size(), kMaxStoragesTried))) {
     requests.push_back(with(honest, {"storages"}, Value::array({storages.size(), storage})));

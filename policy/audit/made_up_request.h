@@ -8,6 +8,9 @@
 
 namespace verbatim::policy::audit {
 
+// Whether the policy lists the image's layers, as those from before guest pull do.
+bool has_layers(const rego::Value& container);
+
 // Create requests for an item of policy_data.containers, the most like an honest one first; at
 // least one. They are guesses that span Kata's releases, and only the rules can tell which fits.
 std::vector<rego::Value> made_up_requests(const rego::Value& policy_data,

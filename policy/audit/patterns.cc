@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/escape.h"
+#include "base/text.h"
 #include "policy/policy_data.h"
 #include "policy/regex/regex.h"
 #include "policy/values.h"

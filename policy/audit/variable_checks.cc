@@ -52,15 +52,14 @@ class VariableCheck {
     }
   }
 
-  // Hardened rules admit a listed name through no pattern.
-  void check_pattern(const Pattern& pattern, bool is_hardened) {
+  void check_pattern(const Pattern& pattern) {
     std::vector<std::string> entries =
         candidate_entries(pattern.expanded, entries_named(listed_.name));
     const bool may_be_more = entries.size() >= kExamples;
     std::erase_if(entries, [&](const std::string& entry) {
       return std::ranges::count(listed_.entries, entry) > 0;
     });
-    if ((entries.empty() && !may_be_more) || is_hardened) return;
+    if (entries.empty() && !may_be_more) return;
     variable_.patterns.push_back(pattern.listed);
     loosen(admits(kAnyText) ? Pin::kAny : Pin::kShape);
     // Where a placeholder stands for the whole value, the host chooses it anyway.
@@ -139,8 +138,9 @@ Variable check_variable(Trial& trial, const ListedVariable& listed,
                         std::span<const Pattern> patterns, const RecognisedRules& rules) {
   VariableCheck check(trial, listed);
   check.check_listed();
-  for (const Pattern& pattern : patterns) {
-    check.check_pattern(pattern, rules.hardening != Hardening::kNone);
+  // Hardened rules admit a listed name through no pattern.
+  if (rules.hardening == Hardening::kNone) {
+    for (const Pattern& pattern : patterns) check.check_pattern(pattern);
   }
   Variable variable = check.take();
   if (!rules.name || !trial.has_request()) variable.pin = Pin::kUnknown;

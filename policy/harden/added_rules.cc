@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/json.h"
+#include "base/text.h"
 #include "policy/listed_variables.h"
 #include "policy/values.h"
 

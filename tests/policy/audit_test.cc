@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/text.h"
 #include "policy/explain/explainer.h"
 #include "policy/rego/fingerprint.h"
 #include "tests/policy/loose_cases.h"
@@ -147,9 +148,8 @@ TEST(Audit, FindsWhatMicrosoftsWrappedRequestsLeaveOpen) {
       initdata::read_source(read_shared("manifests/ms-2025-08-pod-three-containers.yaml"), "")
           .policy.value_or("");
   const size_t data = text.find("policy_data := ");
-  const std::string strict =
-      hardened(text.substr(0, data) +
-               policy::replaced(text.substr(data), "$(host-name)", "$(sandbox-name)"));
+  const std::string strict = hardened(
+      text.substr(0, data) + replaced(text.substr(data), "$(host-name)", "$(sandbox-name)"));
   const Report report = audited(strict);
   ASSERT_TRUE(report.rules && report.rules->name);
   EXPECT_TRUE(has(audited(text), "arguments_swappable"));
@@ -195,7 +195,7 @@ TEST(Audit, RecognisesRulesWhateverTheirLayoutButNoOthers) {
   REQUIRE_SHARED_DATA();
   for (const std::string& text : {probe_policy(), hardened(probe_policy())}) {
     const auto is_known = [&](std::string_view from, std::string_view to) {
-      const std::string changed = policy::replaced(text, from, to);
+      const std::string changed = replaced(text, from, to);
       EXPECT_NE(changed, text) << from;
       return policy::recognise(rego::Outline(rego::Policy(changed))).name.has_value();
     };
@@ -209,7 +209,7 @@ TEST(Audit, RecognisesRulesWhateverTheirLayoutButNoOthers) {
   const std::string strict = hardened(probe_policy());
   for (const auto& [from, to] : {std::pair("verbatim_environment(p_process, i_process)\n", ""),
                                  std::pair("^[A-Za-z0-9._-]+$", ".*")}) {
-    const Report report = audited(policy::replaced(strict, from, to));
+    const Report report = audited(replaced(strict, from, to));
     EXPECT_TRUE(has(report, "rules_unknown")) << from;
     EXPECT_EQ(pin_of(report, "PATH"), Pin::kUnknown);
   }
@@ -245,7 +245,7 @@ TEST(Audit, FindsPoliciesThatAreNotEnforcedOrReadTwoWays) {
 TEST(Audit, ReportsAListedCommandThatItCannotRun) {
   REQUIRE_SHARED_DATA();
   const Report report =
-      audited(policy::replaced(probe_policy(), "p_command == input.process.Args", "false"));
+      audited(replaced(probe_policy(), "p_command == input.process.Args", "false"));
   EXPECT_TRUE(has(report, "exec_unconfirmed") && !has(report, "exec_command"));
 }
 

@@ -1,5 +1,6 @@
 #include "policy/explain/denial.h"
 
+#include "base/text.h"
 #include "policy/rego/value_json.h"
 #include "tests/support/expect.h"
 

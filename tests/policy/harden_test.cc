@@ -1,5 +1,6 @@
 #include "policy/harden/harden.h"
 
+#include "base/text.h"
 #include "base/utf8.h"
 #include "policy/explain/explainer.h"
 #include "policy/policy_data.h"
@@ -200,7 +201,7 @@ TEST(Harden, RefusesExactlyWhatTheAgentWouldTrim) {
     EXPECT_EQ(allows_entry(exact, "PATH" + edge + "=/x"), is_kept);
     EXPECT_EQ(allows_entry(untrimmed, "A=b" + edge), is_kept);
     EXPECT_EQ(allows_entry(untrimmed, "A=" + edge + "b"), is_kept);
-    EXPECT_TRUE(allows_entry(untrimmed, policy::replaced("A=b_=_c", "_", edge)));
+    EXPECT_TRUE(allows_entry(untrimmed, replaced("A=b_=_c", "_", edge)));
   }
 }
 

@@ -14,6 +14,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "verifier/json_member.h"
 
 namespace verbatim::verifier::tdx {
 namespace {
@@ -30,12 +31,6 @@ constexpr std::array kStatusNames = {"UpToDate",
                                      "NoMatch"};
 
 // Reads a member, and names it in any error.
-template <typename Read>
-auto member(const Json& object, std::string_view key, Read read) {
-  const Json& value = object.at(key);
-  return within(quote(key), [&] { return read(value); });
-}
-
 uint64_t number_at(const Json& object, std::string_view key) {
   return member(object, key, [](const Json& value) { return value.unsigned_integer(); });
 }

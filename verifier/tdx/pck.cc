@@ -27,8 +27,7 @@ Sequence decode_sequence(std::string_view der) {
 // Empty for a value of another type. A SEQUENCE keeps its header.
 std::string bytes_of(const ASN1_TYPE* value, int type) {
   if (value == nullptr || ASN1_TYPE_get(value) != type) return "";
-  const unsigned char* start = ASN1_STRING_get0_data(value->value.asn1_string);
-  return {start, start + ASN1_STRING_length(value->value.asn1_string)};
+  return openssl::bytes_of(value->value.asn1_string);
 }
 
 // SEQUENCE OF SEQUENCE { OBJECT IDENTIFIER, ANY }. One that is malformed or repeats an identifier
