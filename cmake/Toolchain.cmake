@@ -29,8 +29,20 @@ if(VERBATIM_WERROR)
   add_compile_options(-Werror)
 endif()
 
+if(VERBATIM_FUZZ)
+  set(VERBATIM_SANITIZE ON)
+endif()
+
 if(VERBATIM_SANITIZE)
   add_compile_options(-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+endif()
+
+if(VERBATIM_FUZZ)
+  # Tests and fuzz targets set this property, so that only the product guides the fuzzer.
+  set(is_under_test $<NOT:$<BOOL:$<TARGET_PROPERTY:VERBATIM_HARNESS>>>)
+  add_compile_options("$<${is_under_test}:-fsanitize=fuzzer-no-link;-fprofile-instr-generate>"
+                      $<${is_under_test}:-fcoverage-mapping>)
+  add_link_options(-fprofile-instr-generate)
 endif()

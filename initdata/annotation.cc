@@ -54,9 +54,25 @@ Source read_policy(std::string decoded, Form form) {
   return within("the decoded policy", [&] { return source_from_policy(std::move(decoded)); });
 }
 
-Source read_initdata(std::string decoded, bool compressed) {
-  std::string document = compressed ? gunzip(decoded) : std::move(decoded);
-  return within("the decoded document", [&] {
+// The length of the longer of FNAME and FCOMMENT (RFC 1952, 2.3) in a valid gzip stream.
+size_t longest_header_text(std::string_view stream) {
+  constexpr unsigned kExtra = 4, kName = 8, kComment = 16;
+  const auto byte = [&](size_t at) -> unsigned { return static_cast<unsigned char>(stream[at]); };
+  size_t at = 10;
+  if ((byte(3) & kExtra) != 0) at += 2 + (byte(10) | byte(11) << 8);
+  size_t longest = 0;
+  for (const unsigned field : {kName, kComment}) {
+    if ((byte(3) & field) == 0) continue;
+    const size_t size = stream.find('\0', at) - at;
+    longest = std::max(longest, size);
+    at += size + 1;
+  }
+  return longest;
+}
+
+Source read_initdata(const std::string& decoded, bool compressed) {
+  const std::string document = compressed ? gunzip(decoded) : decoded;
+  Source source = within("the decoded document", [&] {
     try {
       return source_from_toml(document);
     } catch (const BadInput&) {
@@ -67,6 +83,11 @@ Source read_initdata(std::string decoded, bool compressed) {
                      "this is a bare policy, not init-data; `verbatim initdata pack` wraps one");
     }
   });
+  if (compressed && longest_header_text(decoded) >= 512) {
+    source.add_disagreement(
+        "the gzip header has a name or comment of 512 bytes or more, which Kata's Go shim refuses");
+  }
+  return source;
 }
 
 }  // namespace
@@ -79,7 +100,7 @@ Source read_annotation(std::string_view value, std::optional<std::string_view> n
 
   const bool compressed = name == kInitdataAnnotation || form == Form::kGzip;
   Source source = name == kPolicyAnnotation ? read_policy(std::move(decoded), form)
-                                            : read_initdata(std::move(decoded), compressed);
+                                            : read_initdata(decoded, compressed);
   source.annotation = *name;
   source.annotation_value = value;
   if (value.find_first_of("\r\n") != value.npos) {

@@ -108,6 +108,16 @@ class DocumentReader {
         break;
       }
     }
+    // All that is left of TOML's grammar can only be there, and each reader has corners of its own.
+    for (const auto& [key, value] : tree_.root().members) {
+      if (go_matches(key, "data") || value->kind == Value::Kind::kString) continue;
+      warn(
+          value->offset,
+          fmt::format("{} is ignored, but Kata's Go shim and agents differ on which numbers, dates "
+                      "and tables are valid, so one of them may refuse the document",
+                      quote_start(key)));
+      break;
+    }
     return warnings;
   }
 

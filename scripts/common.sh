@@ -7,8 +7,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 # shellcheck disable=SC2034  # The scripts use it.
 build_packages=(
   cmake g++ make ninja-build openssl pkg-config python3
-  libcli11-dev libcurl4-openssl-dev libfmt-dev libgtest-dev libre2-dev libseccomp-dev libssl-dev
-  libyaml-dev nlohmann-json3-dev zlib1g-dev
+  libbenchmark-dev libcli11-dev libcurl4-openssl-dev libfmt-dev libgtest-dev libre2-dev
+  libseccomp-dev libssl-dev libyaml-dev nlohmann-json3-dev zlib1g-dev
 )
 
 fail() {
@@ -44,6 +44,13 @@ install_oracle_tools() {
   command -v cargo > /dev/null || install_packages cargo-web rust-web-clippy rustfmt-web
 }
 
+# has_tool PROGRAM WHAT-NEEDS-IT
+has_tool() {
+  command -v "$1" > /dev/null && return
+  echo "${0##*/}: skipped, for want of $1: $2" >&2
+  return 1
+}
+
 # configure FOLDER [CMAKE-OPTION...]
 configure() {
   local folder=$1
@@ -63,4 +70,29 @@ run_tests() {
   local folder=$1
   shift
   ctest --test-dir "$folder" --parallel "$(nproc)" --output-on-failure --no-tests=error "$@"
+}
+
+# Builds the named targets, or all, in build-fuzz/: with clang, libFuzzer, the sanitizers and counts
+# of lines.
+build_fuzzers() {
+  install_packages "${build_packages[@]}" clang-16 libclang-rt-16-dev llvm-16
+  configure build-fuzz -DCMAKE_CXX_COMPILER=clang++-16 -DVERBATIM_FUZZ=ON
+  export LLVM_PROFILE_FILE=$PWD/build-fuzz/profiles/tests/%4m.profraw
+  # A finding must not look like the exit 1 that a test of a denial expects.
+  export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
+  build build-fuzz "$@"
+  scripts/build-oracles
+}
+
+# line_coverage PROFILE-FOLDER SOURCE... prints the share of those lines that has run, as "93.10".
+line_coverage() {
+  local folder=$1 program objects=()
+  shift
+  for program in build-fuzz/{fuzz/fuzzer,bin/verbatim,tests/*_tests,tests/guest/unconfined-shim}; do
+    [[ ! -x $program ]] || objects+=(-object "$program")
+  done
+  find "$folder" -name '*.profraw' -print0 |
+    xargs -0 llvm-profdata-16 merge --sparse --failure-mode=all -o build-fuzz/merged.profdata
+  llvm-cov-16 report -instr-profile build-fuzz/merged.profdata "${objects[@]}" -sources "$@" \
+    2> /dev/null | awk '$1 == "TOTAL" || /\.cc / { share = $10 } END { print share + 0 }'
 }

@@ -1,10 +1,23 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-add_library(test_support support/files.cc support/process.cc)
+add_library(test_support support/files.cc support/oracle.cc support/process.cc)
 target_link_libraries(test_support PUBLIC verbatim_base GTest::gtest)
 target_compile_definitions(test_support PRIVATE
   VERBATIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}" VERBATIM_BINARY_DIR="${PROJECT_BINARY_DIR}")
+
+add_library(evidence_corpus support/evidence_corpus.cc)
+target_link_libraries(evidence_corpus PUBLIC test_support verbatim_verifier)
+
+if(VERBATIM_SANITIZE)
+  set(test_shim unconfined-shim)
+else()
+  set(test_shim verbatim-shim)
+endif()
+add_library(native_guest support/native_guest.cc)
+target_link_libraries(native_guest PUBLIC test_support)
+target_compile_definitions(native_guest PRIVATE VERBATIM_TEST_SHIM="$<TARGET_FILE:${test_shim}>")
+add_dependencies(native_guest stand-in-launcher ${test_shim})
 
 # One test program from every source file of a folder, linked with the libraries given.
 function(add_test_folder folder)
@@ -14,6 +27,7 @@ function(add_test_folder folder)
   target_link_libraries(${target} PRIVATE test_support GTest::gtest_main ${ARGN})
   # Optimising the tests' own code would double the build time and gain nothing.
   target_compile_options(${target} PRIVATE -O0)
+  set_target_properties(${target} PROPERTIES VERBATIM_HARNESS ON)
   gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 endfunction()
 
@@ -23,11 +37,12 @@ add_test_folder(manifest verbatim_manifest)
 add_test_folder(initdata verbatim_initdata)
 add_test_folder(rego verbatim_rego PkgConfig::YAML)
 add_test_folder(policy verbatim_audit verbatim_initdata)
-add_test_folder(agent-shim verbatim_shim_parts verbatim_initdata_core)
+add_test_folder(agent-shim native_guest verbatim_shim_parts verbatim_initdata_core)
 add_dependencies(policy_tests verbatim)
 add_test_folder(cli)
 add_dependencies(cli_tests verbatim verbatim-show-probe verbatim-simulate-snp)
-add_test_folder(verifier verbatim_simulator)
+add_test_folder(verifier evidence_corpus verbatim_simulator)
+add_test_folder(fuzz fuzz_targets)
 
 add_subdirectory(guest)
 

@@ -32,6 +32,8 @@ constexpr std::string_view kBlanks = " \t\r\n";
 // More than the wrappers put before the agent's words.
 constexpr size_t kMaxPreamble = 2048;
 constexpr size_t kMaxQuotings = 6;
+// Each takes a pass over all the text.
+constexpr size_t kMaxSecondReadings = 8;
 
 bool is_name_character(char c) { return std::isalnum(static_cast<unsigned char>(c)) || c == '_'; }
 
@@ -251,6 +253,16 @@ Denial read_message(std::string_view kind, std::string_view folded, char quote) 
   return denial;
 }
 
+template <typename Action>
+bool succeeds(const Action& action) {
+  try {
+    action();
+    return true;
+  } catch (const BadInput&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 bool has_message(std::string_view text) { return !find_markers(text).empty(); }
@@ -270,12 +282,22 @@ Denials read_messages(std::string_view text) {
     const Marker& marker = markers[i];
     line +=
         static_cast<size_t>(std::ranges::count(text.substr(counted, marker.begin - counted), '\n'));
-    const size_t end = i + 1 < markers.size() ? markers[i + 1].begin : text.size();
-    try {
+    const auto read_up_to = [&](size_t end) {
       denials.items.push_back(read_message(marker.kind, text.substr(marker.end, end - marker.end),
                                            yaml_quote(text.substr(0, marker.begin))));
       denials.items.back().request.line = line;
+    };
+    const bool is_last = i + 1 == markers.size();
+    try {
+      read_up_to(is_last ? text.size() : markers[i + 1].begin);
     } catch (BadInput& error) {
+      // The next marker may be a value in this request, which the trace then repeats.
+      if (!is_last && denials.unreadable.size() < kMaxSecondReadings &&
+          succeeds([&] { read_up_to(text.size()); })) {
+        denials.unreadable.push_back(fmt::format(
+            "line {}: a value in this request imitates a denial, so no later one was read", line));
+        break;
+      }
       error.add_place(fmt::format("line {}", line));
       denials.unreadable.emplace_back(error.what());
       if (!first_error) first_error = error;

@@ -111,10 +111,10 @@ class Service {
       const std::string listed = one(one(request, 6), 6);
       const Json::Object stages = {{"createContainer", hooks(listed, 5)},
                                    {"startContainer", hooks(listed, 6)}};
-      processes_[id] =
-          start_process(Json::Object{{"hooks", stages}},
-                        Json::Object{{"args", strings(process, 4)}, {"env", strings(process, 5)}},
-                        method == "ExecProcess" ? "" : folder + "/exec.fifo");
+      processes_[id] = start_process(
+          Json::Object{{"hooks", stages}},
+          Json::Object{{"args", strings(process, 4)}, {"env", strings(process, 5)}},
+          method == "ExecProcess" ? "" : folder + "/exec.fifo", fs::read_symlink("/proc/self/exe"));
     } else if (method == "StartContainer") {
       write_all(Descriptor(open((folder + "/exec.fifo").c_str(), O_WRONLY)).get(), "!");
     } else if (method == "ReadStdout" || method == "ReadStderr") {

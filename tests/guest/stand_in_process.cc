@@ -10,7 +10,6 @@
 
 #include <array>
 #include <cstdlib>
-#include <filesystem>
 #include <stdexcept>
 #include <vector>
 
@@ -149,9 +148,9 @@ void write_all(int descriptor, std::string_view bytes) {
   }
 }
 
-StandInProcess start_process(const Json& spec, const Json& process, const std::string& fifo) {
+StandInProcess start_process(const Json& spec, const Json& process, const std::string& fifo,
+                             const std::string& program) {
   Pipe up, down, log, out, err;
-  const std::string program = std::filesystem::read_symlink("/proc/self/exe");
   if (!fifo.empty()) mkfifo(fifo.c_str(), 0644);
   if (fork() == 0) {
     static_cast<void>(signal(SIGPIPE, SIG_DFL));

@@ -16,8 +16,9 @@ struct StandInProcess {
 };
 
 // The agent's side of the handshake. With a `fifo` it creates a container, and else it is an exec.
-// Throws std::runtime_error.
-StandInProcess start_process(const Json& spec, const Json& process, const std::string& fifo);
+// `program` is what runs as `init`. Throws std::runtime_error.
+StandInProcess start_process(const Json& spec, const Json& process, const std::string& fifo,
+                             const std::string& program);
 
 // The other side: `stand-in-agent init`.
 int run_init();

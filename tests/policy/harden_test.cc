@@ -6,6 +6,7 @@
 #include "policy/policy_data.h"
 #include "tests/policy/loose_cases.h"
 #include "tests/support/expect.h"
+#include "tests/support/oracle.h"
 
 namespace verbatim::testing {
 namespace {
@@ -60,42 +61,27 @@ TEST(Harden, AllowsEveryHonestRequestAndNoChangedOne) {
 
 TEST(Harden, RegorusAgrees) {
   REQUIRE_SHARED_DATA();
-  SKIP_UNLESS(run_program({"sh", "-c", "command -v cargo"}).exit_code == 0, "cargo");
-  const Outcome built = run_program({"cargo", "build", "--quiet", "--locked", "--manifest-path",
-                                     source_path("tests/oracle/rust/Cargo.toml"), "--target-dir",
-                                     build_path("oracle")});
-  ASSERT_EQ(built.exit_code, 0) << built.err;
-  const TemporaryFolder folder;
-  const auto ask = [&](const std::string& text, const std::string& log) {
-    const Outcome outcome =
-        run_program({build_path("oracle/debug/regorus-oracle"), folder.write("policy.rego", text),
-                     std::string(name_of(rego::Policy(text).dialect()))},
-                    log);
-    EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
-    return outcome.out;
+  SKIP_UNLESS(has_oracle(kAgentOracle), "cargo, for scripts/build-oracles");
+  Oracle regorus(kAgentOracle);
+  const auto load = [&](const std::string& text) {
+    EXPECT_EQ(regorus.ask({"load", text, name_of(rego::Policy(text).dialect())}).parts, Words());
   };
-  const auto line_of = [](const Request& request) {
-    return R"({"kind": ")" + request.kind + R"(", "request": )" + rego::to_json(request.body) +
-           "}\n";
+  const auto decide = [&](const Request& request) {
+    return regorus.ask({"decide", request.kind, rego::to_json(request.body)}).parts.at(0);
   };
   for (const HonestPod& pod : honest_pods()) {
-    std::string log;
-    std::string expected;
+    load(hardened(pod.policy));
     for (const auto& [request, is_honest] : honest_and_changed(pod)) {
-      log += line_of(request);
-      expected += is_honest ? "allowed\n" : "denied\n";
+      EXPECT_EQ(decide(request), is_honest ? "allowed" : "denied") << pod.name;
     }
-    EXPECT_EQ(ask(hardened(pod.policy), log), expected) << pod.name;
   }
   const std::vector<Request> probe = probe_pod().requests();
-  EXPECT_EQ(ask(hardened(probe_policy(), Hardening::kRefuseTrimmed),
-                line_of(probe[0]) + line_of(probe[1])),
-            "allowed\ndenied\n");
+  load(hardened(probe_policy(), Hardening::kRefuseTrimmed));
+  EXPECT_EQ(decide(probe[0]), "allowed");
+  EXPECT_EQ(decide(probe[1]), "denied");
   for (const initdata::Source& source : published_policies()) {
-    EXPECT_EQ(ask(hardened(source.policy.value_or("")),
-                  line_of({"GuestDetailsRequest", rego::Value::object({})})),
-              "allowed\n")
-        << source.place;
+    load(hardened(source.policy.value_or("")));
+    EXPECT_EQ(decide({"GuestDetailsRequest", rego::Value::object({})}), "allowed") << source.place;
   }
 }
 

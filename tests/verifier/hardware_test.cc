@@ -4,8 +4,8 @@
 
 #include "base/base64.h"
 #include "base/hex.h"
+#include "tests/support/evidence_corpus.h"
 #include "tests/support/expect.h"
-#include "tests/verifier/corpus.h"
 #include "tests/verifier/support.h"
 #include "verifier/pem.h"
 #include "verifier/render.h"

@@ -1,13 +1,15 @@
 // Compares verdicts and fields with go-sev-guest and go-tdx-guest, through tests/oracle/go.
 
+#include "tests/support/oracle.h"
+
 #include <iostream>
 #include <map>
 #include <sstream>
 
 #include "base/hex.h"
+#include "tests/support/evidence_corpus.h"
 #include "tests/support/expect.h"
 #include "tests/support/process.h"
-#include "tests/verifier/corpus.h"
 
 namespace verbatim::testing {
 namespace {
@@ -27,13 +29,7 @@ Question ask(const Json& test, const Json& dated, std::string evidence, const st
   Context context = &dated == &test ? context_of(test) : context_of(test, dated);
   // Changed evidence must be refused for its signature. go-tdx-guest's `verify` ignores debugging.
   context.skips.add(is_tdx ? "measurement,nonce,debug" : "measurement,nonce");
-  Json::Object json = {
-      {"tee", test.at("kind")}, {"evidence", to_hex(evidence)}, {"at", dated.at("verify_at")}};
-  for (const char* key : {"leaf", "intermediate", "root", "crl", "collateral"}) {
-    if (const Json* path = dated.find(key)) {
-      json.emplace_back(key, shared_path("attestation/" + path->string()));
-    }
-  }
+  Json::Object json = question_for_oracle(test, dated, evidence);
   if (const auto& source = context.expected.initdata) {
     json.emplace_back("host_data", to_hex(source->host_data()));
   }
@@ -59,7 +55,7 @@ std::vector<Question> all_questions() {
 
 TEST(Oracle, AgreesOnTheCorpusButForTheDifferencesInTheDocs) {
   REQUIRE_SHARED_DATA();
-  SKIP_UNLESS(run_program({"sh", "-c", "command -v go"}).exit_code == 0, "Go");
+  SKIP_UNLESS(has_oracle(kEvidenceOracle), "Go, for scripts/build-oracles");
   // Each question with another verdict, and what the oracle then says: "" where it accepts.
   std::map<std::string, std::string> differences = {
       {"v5-turin-aci", "not an AMD KDS OID"},
@@ -76,9 +72,7 @@ TEST(Oracle, AgreesOnTheCorpusButForTheDifferencesInTheDocs) {
   const std::vector<Question> questions = all_questions();
   std::string input;
   for (const Question& question : questions) input += question.for_oracle.dump() + '\n';
-  const Outcome oracle = run_program({"env", "-C", source_path("tests/oracle/go"), "CGO_ENABLED=0",
-                                      "go", "run", "-mod=readonly", "."},
-                                     input);
+  const Outcome oracle = run_program({oracle_path(kEvidenceOracle)}, input);
   ASSERT_EQ(oracle.exit_code, 0) << oracle.err;
 
   std::istringstream lines(oracle.out);

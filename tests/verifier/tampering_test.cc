@@ -8,8 +8,8 @@
 #include <set>
 
 #include "base/hex.h"
+#include "tests/support/evidence_corpus.h"
 #include "tests/support/expect.h"
-#include "tests/verifier/corpus.h"
 #include "verifier/evidence_text.h"
 
 namespace verbatim::testing {

@@ -22,14 +22,27 @@ type question struct {
 	Root         string `json:"root"`
 	CRL          string `json:"crl"`
 	Collateral   string `json:"collateral"`
+	// For a benchmark: judge it this many times more.
+	Repeat int64 `json:"repeat"`
 }
 
 // fields has the names and the spelling of `verbatim verify --json`.
 type fields map[string]any
 
 type answer struct {
-	Refusal string `json:"refusal"` // Empty if the evidence is accepted.
-	Fields  fields `json:"fields"`  // Null if it was not parsed.
+	Refusal     string `json:"refusal"`     // Empty if the evidence is accepted.
+	Fields      fields `json:"fields"`      // Null if it was not parsed.
+	Nanoseconds int64  `json:"nanoseconds"` // For each repeat.
+}
+
+var files = map[string][]byte{}
+
+// read keeps each file, so that a benchmark times no disk.
+func read(path string) []byte {
+	if files[path] == nil {
+		files[path] = must(os.ReadFile(path))
+	}
+	return files[path]
 }
 
 func must[T any](value T, err error) T {
@@ -46,8 +59,15 @@ func main() {
 	for input.More() {
 		var q question
 		must(0, input.Decode(&q))
-		found, err := judges[q.TEE](must(hex.DecodeString(q.Evidence)), q)
+		evidence := must(hex.DecodeString(q.Evidence))
+		roots = nil
+		found, err := judges[q.TEE](evidence, q)
 		a := answer{Fields: found}
+		start := time.Now()
+		for done := int64(1); done <= q.Repeat; done++ {
+			_, err = judges[q.TEE](evidence, q)
+			a.Nanoseconds = time.Since(start).Nanoseconds() / done
+		}
 		if err != nil {
 			a.Refusal = err.Error()
 		}

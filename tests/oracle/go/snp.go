@@ -3,7 +3,6 @@ package main
 import (
 	"encoding/hex"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/google/go-sev-guest/abi"
@@ -16,16 +15,19 @@ import (
 // crlFile answers in place of AMD's service, which is asked for nothing but the CRL.
 type crlFile string
 
-func (path crlFile) Get(string) ([]byte, error) { return os.ReadFile(string(path)) }
+func (path crlFile) Get(string) ([]byte, error) { return read(string(path)), nil }
+
+// roots are loaded once for each question.
+var roots map[string][]*trust.AMDRootCerts
 
 // rootsOf trusts the question's chain, since the library embeds none for VLEKs.
 func rootsOf(q question) map[string][]*trust.AMDRootCerts {
 	certs := new(trust.ProductCerts)
-	must(0, certs.Decode(must(os.ReadFile(q.Intermediate)), must(os.ReadFile(q.Root))))
+	must(0, certs.Decode(read(q.Intermediate), read(q.Root)))
 	product := strings.TrimPrefix(certs.Ark.Subject.CommonName, "ARK-")
-	roots := []*trust.AMDRootCerts{{ProductLine: product, ProductCerts: certs}}
+	chain := []*trust.AMDRootCerts{{ProductLine: product, ProductCerts: certs}}
 	// It calls Siena "Unknown".
-	return map[string][]*trust.AMDRootCerts{product: roots, "Unknown": roots}
+	return map[string][]*trust.AMDRootCerts{product: chain, "Unknown": chain}
 }
 
 func judgeSNP(evidence []byte, q question) (fields, error) {
@@ -51,13 +53,16 @@ func judgeSNP(evidence []byte, q question) (fields, error) {
 	}
 
 	// The library takes the kind of leaf that the report names.
-	leaf := must(os.ReadFile(q.Leaf))
+	leaf := read(q.Leaf)
 	attestation := &pb.Attestation{
 		Report:           report,
 		CertificateChain: &pb.CertificateChain{VcekCert: leaf, VlekCert: leaf},
 	}
+	if roots == nil {
+		roots = rootsOf(q)
+	}
 	err = verify.SnpAttestation(attestation, &verify.Options{
-		TrustedRoots:        rootsOf(q),
+		TrustedRoots:        roots,
 		DisableCertFetching: true,
 		CheckRevocations:    q.CRL != "",
 		Getter:              crlFile(q.CRL),

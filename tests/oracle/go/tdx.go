@@ -4,7 +4,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"net/url"
-	"os"
 	"path"
 	"path/filepath"
 
@@ -17,9 +16,9 @@ import (
 type collateralFolder string
 
 func (folder collateralFolder) Get(address string) (map[string][]string, []byte, error) {
-	read := func(name string) []byte { return must(os.ReadFile(filepath.Join(string(folder), name))) }
-	chain := func(name string) []string { return []string{url.QueryEscape(string(read(name)))} }
-	files := map[string]string{
+	file := func(name string) []byte { return read(filepath.Join(string(folder), name)) }
+	chain := func(name string) []string { return []string{url.QueryEscape(string(file(name)))} }
+	names := map[string]string{
 		"tcb":                "tcb_info.json",
 		"identity":           "qe_identity.json",
 		"pckcrl":             "pck_crl.der",
@@ -29,7 +28,7 @@ func (folder collateralFolder) Get(address string) (map[string][]string, []byte,
 		"Tcb-Info-Issuer-Chain":             chain("tcb_signing_chain.pem"),
 		"Sgx-Enclave-Identity-Issuer-Chain": chain("tcb_signing_chain.pem"),
 		"Sgx-Pck-Crl-Issuer-Chain":          chain("pck_crl_issuer_chain.pem"),
-	}, read(files[path.Base(must(url.Parse(address)).Path)]), nil
+	}, file(names[path.Base(must(url.Parse(address)).Path)]), nil
 }
 
 func judgeTDX(evidence []byte, q question) (fields, error) {

@@ -1,65 +1,67 @@
-//! Decides requests with the real regorus, set up as kata-agent sets it up.
-//!
-//! Usage: regorus-oracle POLICY v0|v1 < LOG
-//!
-//! LOG has one `{"kind":...,"request":...}` on each line. The answer to each is a line that says
-//! `allowed`, `denied` or `error`. A policy that does not load is exit 1.
+//! Answers questions with the libraries that kata-agent uses, set up as it sets them up.
+//! tests/support/oracle.h describes the protocol.
 
-use std::error::Error;
-use std::num::{NonZeroU32, NonZeroUsize};
+mod decoders;
+mod policy;
 
-use regorus::{Engine, PolicyLengthConfig, Value};
-use serde_json::{json, Value as Json};
+use std::io::{stdin, stdout, BufRead, Read, Write};
+use std::panic::{catch_unwind, AssertUnwindSafe};
 
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+type Answer = Result<Vec<String>>;
 
-fn load(path: &str, dialect: &str) -> Result<Engine> {
-    let mut engine = Engine::new();
-    engine.set_rego_v0(dialect == "v0");
-    engine.set_strict_builtin_errors(false);
-    engine.set_gather_prints(true);
-    engine.set_policy_length_config(PolicyLengthConfig {
-        max_col: NonZeroU32::try_from(64 << 10)?,
-        max_file_bytes: NonZeroUsize::try_from(16 << 20)?,
-        max_lines: NonZeroUsize::try_from(200_000)?,
-    });
-    engine.add_data(Value::from_json_str(&json!({"pstate": {}}).to_string())?)?;
-    engine.add_policy("agent_policy".into(), std::fs::read_to_string(path)?)?;
-    Ok(engine)
+fn answer(agent: &mut policy::Agent, question: Vec<Vec<u8>>) -> Answer {
+    // Everything that reaches these libraries in the agent is a Rust string.
+    let texts = question.into_iter().map(String::from_utf8);
+    let texts = texts.collect::<std::result::Result<Vec<_>, _>>()?;
+    match texts.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["annotation", value] => decoders::annotation(value),
+        ["toml", text] => decoders::document(toml::from_str(text)?),
+        ["old-toml", text] => decoders::document(old_toml::from_str(text)?),
+        ["json", text] => decoders::json(text),
+        ["environment", process] => decoders::environment(process),
+        ["debug", text] => Ok(vec![format!("{text:?}")]),
+        ["regex", pattern, text] => decoders::regex(pattern, text),
+        ["request", text] => policy::request(text),
+        ["load", text, dialect] => agent.load(text, dialect),
+        ["query", path, input] => agent.query(path, input),
+        ["decide", kind, request] => agent.decide(kind, request),
+        ["time", kind, request] => agent.time(kind, request),
+        _ => panic!("unknown question"),
+    }
 }
 
-fn allows(engine: &mut Engine, entry: &Json) -> Result<bool> {
-    let kind = entry["kind"].as_str().ok_or("no kind")?;
-    engine.set_input_json(&entry["request"].to_string())?;
-    let results = engine.eval_query(format!("data.agent_policy.{kind}"), false)?;
-    engine.take_prints()?;
-    let result = results.result.first().ok_or("undefined")?;
-    let answer = serde_json::to_value(&result.expressions[0].value)?;
-    if answer["allowed"] == true && !answer["ops"].is_null() {
-        let patch: json_patch::Patch = serde_json::from_value(answer["ops"].clone())?;
-        let mut state = serde_json::to_value(engine.get_data())?;
-        json_patch::patch(&mut state, &patch)?;
-        engine.clear_data();
-        engine.add_data(Value::from_json_str(&state.to_string())?)?;
-    }
-    Ok(answer == true || answer["allowed"] == true)
+fn read_number(input: &mut impl BufRead) -> Result<usize> {
+    let mut line = String::new();
+    input.read_line(&mut line)?;
+    Ok(line.trim_end().parse()?)
+}
+
+fn read_part(input: &mut impl BufRead) -> Result<Vec<u8>> {
+    let mut part = vec![0; read_number(input)?];
+    Read::read_exact(input, &mut part)?;
+    Ok(part)
 }
 
 fn main() -> Result<()> {
-    let arguments: Vec<String> = std::env::args().collect();
-    let [_, path, dialect] = arguments.as_slice() else {
-        return Err("usage: regorus-oracle POLICY v0|v1 < LOG".into());
-    };
-    let mut engine = load(path, dialect)?;
-    for line in std::io::stdin().lines() {
-        match allows(&mut engine, &serde_json::from_str(&line?)?) {
-            Ok(true) => println!("allowed"),
-            Ok(false) => println!("denied"),
-            Err(error) => {
-                println!("error");
-                eprintln!("{error}");
-            }
+    std::panic::set_hook(Box::new(|_| {}));
+    let mut input = stdin().lock();
+    let mut agent = policy::Agent::default();
+    while let Ok(count) = read_number(&mut input) {
+        let question = (0..count).map(|_| read_part(&mut input));
+        let question = question.collect::<Result<_>>()?;
+        let (status, parts) = match catch_unwind(AssertUnwindSafe(|| answer(&mut agent, question)))
+        {
+            Ok(Ok(parts)) => ("value", parts),
+            Ok(Err(error)) => ("error", vec![error.to_string()]),
+            Err(_) => ("crash", vec![]),
+        };
+        let mut reply = format!("{}\n{}\n{status}", parts.len() + 1, status.len());
+        for part in parts {
+            reply += &format!("{}\n{part}", part.len());
         }
+        stdout().write_all(reply.as_bytes())?;
+        stdout().flush()?;
     }
     Ok(())
 }

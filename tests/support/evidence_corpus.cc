@@ -1,4 +1,4 @@
-#include "tests/verifier/corpus.h"
+#include "tests/support/evidence_corpus.h"
 
 #include <stdexcept>
 
@@ -77,6 +77,17 @@ std::string evidence_of(const Json& test) {
 
 Verification verify_case(const Json& test, const Context& context) {
   return verify(parse_evidence(evidence_of(test)), context);
+}
+
+Json::Object question_for_oracle(const Json& test, const Json& dated, std::string_view evidence) {
+  Json::Object json = {
+      {"tee", test.at("kind")}, {"evidence", to_hex(evidence)}, {"at", dated.at("verify_at")}};
+  for (const char* key : {"leaf", "intermediate", "root", "crl", "collateral"}) {
+    if (const Json* path = dated.find(key)) {
+      json.emplace_back(key, shared_path("attestation/" + path->string()));
+    }
+  }
+  return json;
 }
 
 bool is_accepted(std::string_view evidence, const Context& context) {

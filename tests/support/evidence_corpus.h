@@ -24,6 +24,9 @@ verifier::Context context_of(const Json& test, const Json& appraisal);
 std::string evidence_of(const Json& test);
 verifier::Verification verify_case(const Json& test, const verifier::Context& context);
 
+// For tests/oracle/go. `dated` is the case or one of its appraisals.
+Json::Object question_for_oracle(const Json& test, const Json& dated, std::string_view evidence);
+
 // False for malformed evidence too.
 bool is_accepted(std::string_view evidence, const verifier::Context& context);
 

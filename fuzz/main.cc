@@ -1,0 +1,84 @@
+// libFuzzer's entry points, for the target that VERBATIM_FUZZ_TARGET names. See scripts/fuzz.
+
+#include <algorithm>
+#include <cstdlib>
+#include <iostream>
+
+#include "fuzz/target.h"
+
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t max_size);
+// NOLINTEND(readability-identifier-naming)
+
+namespace verbatim::fuzz {
+namespace {
+
+constexpr int kSkipped = 77;
+
+const Target& choose_target() {
+  const char* name = std::getenv("VERBATIM_FUZZ_TARGET");
+  for (const Target* target : all_targets()) {
+    if (name == nullptr) std::cout << target->name << '\n';
+    if (name == nullptr || target->name != name) continue;
+    if (target->missing().empty()) return *target;
+    std::cerr << "skipped: needs " << target->missing() << '\n';
+    std::exit(kSkipped);
+  }
+  if (name != nullptr) std::cerr << "there is no target of that name\n";
+  std::exit(name == nullptr ? 0 : 2);
+}
+
+const Target& target() {
+  static const Target& chosen = choose_target();
+  return chosen;
+}
+
+template <typename Action>
+void aborting_on_a_finding(const Action& action) {
+  try {
+    action();
+  } catch (const Finding& finding) {
+    std::cerr << tally() << "FINDING: " << finding.what() << '\n';
+    std::abort();
+  }
+}
+
+// Half of all inputs are new or get a piece from the grammar. The rest are libFuzzer's own.
+size_t mutate(uint8_t* data, size_t size, size_t max_size, Random random) {
+  static const Grammar kGrammar(target().name);
+  if (random.one_in(2)) return LLVMFuzzerMutate(data, size, max_size);
+  std::string input(data, data + size);
+  if (random.one_in(3)) {
+    input.replace(random.below(size + 1), random.below(6), kGrammar.fragment(random));
+  } else {
+    input = target().generate(kGrammar, random);
+  }
+  input.resize(std::min(input.size(), max_size));
+  std::ranges::copy(input, data);
+  return input.size();
+}
+
+}  // namespace
+}  // namespace verbatim::fuzz
+
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" int LLVMFuzzerInitialize(int*, char***) {
+  using namespace verbatim::fuzz;
+  target();
+  return std::atexit([] {
+    aborting_on_a_finding(require_few_undecided);
+    std::cerr << tally();
+  });
+}
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  using namespace verbatim::fuzz;
+  aborting_on_a_finding([&] { target().check({reinterpret_cast<const char*>(data), size}); });
+  return 0;
+}
+
+extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max_size,
+                                          unsigned seed) {
+  return verbatim::fuzz::mutate(data, size, max_size, verbatim::fuzz::Random(seed));
+}
+// NOLINTEND(readability-identifier-naming)
