@@ -1,6 +1,8 @@
 #include "base/utf8.h"
 
 #include <algorithm>
+#include <cstdint>
+#include <cstring>
 
 namespace verbatim::utf8 {
 
@@ -55,8 +57,13 @@ std::string replace_invalid(std::string_view text) {
 }
 
 bool is_ascii(std::string_view text) {
-  return std::all_of(text.begin(), text.end(),
-                     [](char byte) { return static_cast<unsigned char>(byte) < 0x80; });
+  uint64_t seen = 0;
+  for (uint64_t word = 0; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {
+    std::memcpy(&word, text.data(), sizeof word);
+    seen |= word;
+  }
+  for (const char byte : text) seen |= static_cast<unsigned char>(byte);
+  return (seen & 0x8080'8080'8080'8080) == 0;
 }
 
 bool is_white_space(char32_t code) {

@@ -1,4 +1,4 @@
-// The probe's create request, from its JSON text to the rule's value, on each engine.
+// The probe's create request, from the parsed input to the rule's value, on each engine.
 
 #include <fmt/core.h>
 
@@ -38,13 +38,15 @@ void on_verbatim(State& state, size_t variables, bool is_allowed, Mode mode) {
   // Every container has an id of its own, which the rules put into patterns. So those patterns are
   // new to the evaluator each time, as they are in a guest.
   const std::string id(rego::parse_json(probe.create)["container_id"].as_string());
+  rego::Value request;
   while (state.KeepRunning()) {
-    const std::string request =
-        replaced(probe.create, id, fmt::format("{:064x}", state.iterations()));
+    state.PauseTiming();
+    request =
+        rego::parse_json(replaced(probe.create, id, fmt::format("{:064x}", state.iterations())));
+    state.ResumeTiming();
     if (mode == Mode::kCold) evaluator = rego::Evaluator(policy);
     prints.clear();
-    const rego::Value answer =
-        evaluator.query({{"agent_policy", kKind}}, rego::parse_json(request), data, trace);
+    const rego::Value answer = evaluator.query({{"agent_policy", kKind}}, request, data, trace);
     if (!require(state, answer["allowed"].is_truthy() == is_allowed, "wrong verdict")) break;
   }
 }

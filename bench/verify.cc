@@ -18,7 +18,7 @@ using namespace verifier;
 // Real evidence that the Go libraries accept too.
 struct Sample {
   explicit Sample(std::string_view tee)
-      : test(case_named(tee, tee == "snp" ? "v3-genoa" : "v4-uptodate-phala")),
+      : test(case_named(tee, tee == "snp" ? "v3-genoa" : "v4-gcp-padded-8000")),
         dated(tee == "snp" ? test : appraisals_of(test).at(0)),
         evidence(evidence_of(test)),
         context(tee == "snp" ? context_of(test) : context_of(test, dated)) {}

@@ -24,7 +24,8 @@ std::string as_utf8(std::string_view file) {
 
 // Removes the first line from `text`, and returns it without the blanks around it.
 std::string_view take_line(std::string_view& text) {
-  const size_t end = std::min(text.find_first_of("\r\n"), text.size());
+  const auto is_break = [](char byte) { return byte == '\r' || byte == '\n'; };
+  const auto end = static_cast<size_t>(std::ranges::find_if(text, is_break) - text.begin());
   std::string_view line = text.substr(0, end);
   text.remove_prefix(end);
   if (text.starts_with('\r')) text.remove_prefix(1);

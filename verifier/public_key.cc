@@ -21,13 +21,13 @@ openssl::Owned<BIGNUM> integer(std::string_view bytes) {
   return own(BN_bin2bn(data_of(bytes), static_cast<int>(bytes.size()), nullptr), BN_free);
 }
 
-// Null if OpenSSL refuses the numbers, as it does a point that is not on the curve.
-std::shared_ptr<EVP_PKEY> import_key(const char* type, OSSL_PARAM_BLD* builder) {
+// Null if OpenSSL refuses the numbers.
+std::shared_ptr<EVP_PKEY> import_key(const char* type, OSSL_PARAM_BLD* builder, int selection) {
   const auto parameters = own(OSSL_PARAM_BLD_to_param(builder), OSSL_PARAM_free);
   const auto context = own(EVP_PKEY_CTX_new_from_name(nullptr, type, nullptr), EVP_PKEY_CTX_free);
   require(EVP_PKEY_fromdata_init(context.get()) == 1, "start to import a key");
   EVP_PKEY* key = nullptr;
-  if (EVP_PKEY_fromdata(context.get(), &key, EVP_PKEY_PUBLIC_KEY, parameters.get()) != 1) return {};
+  if (EVP_PKEY_fromdata(context.get(), &key, selection, parameters.get()) != 1) return {};
   return {key, EVP_PKEY_free};
 }
 
@@ -65,14 +65,19 @@ bool verifies(EVP_PKEY* key, const EVP_MD* hash, std::string_view message,
 
 PublicKey PublicKey::from_p256(std::string_view x_and_y) {
   openssl::start();
-  const std::string uncompressed = '\x04' + std::string(x_and_y);
-  const auto builder = own(OSSL_PARAM_BLD_new(), OSSL_PARAM_BLD_free);
-  require(OSSL_PARAM_BLD_push_utf8_string(builder.get(), OSSL_PKEY_PARAM_GROUP_NAME,
-                                          SN_X9_62_prime256v1, 0) == 1 &&
-              OSSL_PARAM_BLD_push_octet_string(builder.get(), OSSL_PKEY_PARAM_PUB_KEY,
-                                               uncompressed.data(), uncompressed.size()) == 1,
-          "hold a key");
-  return PublicKey(import_key("EC", builder.get()));
+  // Setting up the curve takes a third as long as checking a signature, and a copy far less.
+  static const std::shared_ptr<EVP_PKEY> kCurve = [] {
+    const auto builder = own(OSSL_PARAM_BLD_new(), OSSL_PARAM_BLD_free);
+    require(OSSL_PARAM_BLD_push_utf8_string(builder.get(), OSSL_PKEY_PARAM_GROUP_NAME,
+                                            SN_X9_62_prime256v1, 0) == 1,
+            "name a curve");
+    return import_key("EC", builder.get(), EVP_PKEY_KEY_PARAMETERS);
+  }();
+  std::shared_ptr<EVP_PKEY> key = own(EVP_PKEY_dup(kCurve.get()), EVP_PKEY_free);
+  const std::string point = '\x04' + std::string(x_and_y);
+  const bool is_on_it =
+      EVP_PKEY_set1_encoded_public_key(key.get(), data_of(point), point.size()) == 1;
+  return PublicKey(is_on_it ? std::move(key) : nullptr);
 }
 
 PublicKey PublicKey::from_rsa(std::string_view modulus, std::string_view exponent) {
@@ -83,7 +88,7 @@ PublicKey PublicKey::from_rsa(std::string_view modulus, std::string_view exponen
   require(OSSL_PARAM_BLD_push_BN(builder.get(), OSSL_PKEY_PARAM_RSA_N, n.get()) == 1 &&
               OSSL_PARAM_BLD_push_BN(builder.get(), OSSL_PKEY_PARAM_RSA_E, e.get()) == 1,
           "hold a key");
-  return PublicKey(import_key("RSA", builder.get()));
+  return PublicKey(import_key("RSA", builder.get(), EVP_PKEY_PUBLIC_KEY));
 }
 
 bool PublicKey::verifies_p256_sha256(std::string_view message, std::string_view r_and_s) const {

@@ -29,7 +29,12 @@ void check(std::string_view input) {
   const Answer matches = answer_of([&] {
     pattern = regex::Regex::compile(parts[0]);
     if (!pattern) throw BadInput("invalid", "the pattern is invalid");
-    return Parts{pattern->is_match(text) ? "true" : "false"};
+    const bool is_match = pattern->is_match(text);
+    // A pattern that is used often goes to another engine.
+    for (int use = 0; use < 65 && text.size() < 256; ++use) {
+      require(pattern->is_match(text) == is_match, "all engines agree");
+    }
+    return Parts{is_match ? "true" : "false"};
   });
   const testing::Reply theirs = agent_oracle().ask({"regex", parts[0], text});
   testing::Reply verdict = theirs;

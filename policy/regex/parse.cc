@@ -28,6 +28,11 @@ bool is_repeat_operator(char32_t code) {
   return code == '?' || code == '*' || code == '+' || code == '{';
 }
 
+bool is_plain(char byte) {
+  return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') ||
+         (byte >= '/' && byte <= '=') || byte == '-' || byte == '_';
+}
+
 bool may_be_in_name(char32_t code, bool first) {
   if (code == '_' || (code >= 'a' && code <= 'z') || (code >= 'A' && code <= 'Z')) return true;
   if (code <= kLastAscii) {
@@ -85,6 +90,13 @@ class Parser {
     size_t items = 0;
     size_t levels = 0;
     for (; !at_end_of_sequence(); ++items) {
+      if (const std::string_view plain = take_plain_text(); !plain.empty()) {
+        Node literal = TreeBuilder::literal(0);
+        literal.literal.assign(plain.begin(), plain.end());
+        TreeBuilder::append(parts, std::move(literal));
+        items += plain.size() - 1;
+        continue;
+      }
       std::optional<Nested<Node>> item = parse_atom(depth);
       if (!item) continue;
       while (is_repeat_operator(cursor_.skip_ignored().peek())) {
@@ -95,6 +107,18 @@ class Parser {
       TreeBuilder::append(parts, std::move(item->value));
     }
     return {TreeBuilder::sequence(std::move(parts)), items > 1 ? one_level_above(levels) : levels};
+  }
+
+  // ASCII characters that stand for themselves, and that no operator repeats.
+  std::string_view take_plain_text() {
+    if (cursor_.flags.any_case || cursor_.flags.free_spacing) return {};
+    const std::string_view rest = cursor_.rest();
+    auto size = static_cast<size_t>(std::ranges::find_if_not(rest, is_plain) - rest.begin());
+    if (size > 0 && size < rest.size() &&
+        is_repeat_operator(static_cast<unsigned char>(rest[size])))
+      --size;
+    cursor_.take_if(rest.substr(0, size));
+    return rest.substr(0, size);
   }
 
   bool at_end_of_sequence() {

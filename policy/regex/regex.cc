@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <atomic>
 #include <mutex>
 #include <optional>
 #include <span>
@@ -17,6 +18,7 @@
 #include "policy/regex/search.h"
 #include "policy/regex/shortcuts.h"
 #include "policy/regex/size_limit.h"
+#include "policy/regex/tree_matcher.h"
 
 namespace verbatim::regex {
 namespace {
@@ -24,6 +26,10 @@ namespace {
 // Rust has neither limit. They bound the memory that a hostile pattern can claim.
 constexpr size_t kMaxPatternSize = size_t{256} << 10;
 constexpr size_t kMaxGroupsReturned = size_t{1} << 21;
+
+// A pattern is compiled once it has cost about as much without that, and by its 64th use.
+constexpr uint64_t kMaxStepsOnTree = 4096;
+constexpr uint64_t kLeastStepsOnTree = 64;
 
 uint64_t steps_to_build(const AsciiMatcher& matcher) { return 200 * matcher.size(); }
 uint64_t steps_to_build(const Automaton& automaton) { return 4 * automaton.states.size(); }
@@ -83,6 +89,13 @@ class CompiledRegex final : public Regex {
 
  private:
   bool test(std::string_view text, uint64_t& steps) const override {
+    if (steps_on_tree_ < kMaxStepsOnTree) {
+      uint64_t spent = kLeastStepsOnTree;
+      const std::optional<bool> matches = match_on_tree(tree_.root, text, kMaxStepsOnTree, spent);
+      steps_on_tree_ += spent;
+      steps += spent;
+      if (matches) return *matches;
+    }
     const AsciiMatcher& ascii = ascii_.get(tree_.root, steps);
     if (ascii.can_judge(text)) {
       // RE2 usually visits few of its instructions for each byte, and all of them at worst.
@@ -157,6 +170,7 @@ class CompiledRegex final : public Regex {
   std::string pattern_;
   Tree tree_;
   bool may_match_inside_character_;
+  mutable std::atomic<uint64_t> steps_on_tree_ = 0;
   Lazy<AsciiMatcher> ascii_;
   Lazy<Automaton> automaton_;
   Lazy<Shortcuts> shortcuts_;

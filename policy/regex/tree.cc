@@ -101,6 +101,7 @@ void TreeBuilder::append(std::vector<Node>& parts, Node part) {
 
 Node TreeBuilder::sequence(std::vector<Node> parts) {
   std::vector<Node> merged;
+  merged.reserve(parts.size());
   for (Node& part : parts) append(merged, std::move(part));
   if (merged.empty()) return {};
   if (merged.size() == 1) return std::move(merged[0]);

@@ -7,7 +7,8 @@ add_library(verbatim_rego
   compile_rules.cc compile_terms.cc shortcuts.cc policy.cc
   # Evaluation.
   document.cc evaluator.cc machine_bodies.cc machine_calls.cc machine_rules.cc machine_terms.cc
-  outline.cc stepper.cc
+  outline.cc stepper.cc string_index.cc
   builtins/builtins.cc builtins/collections.cc builtins/encodings.cc builtins/formats.cc
   builtins/numbers.cc builtins/patterns.cc builtins/strings.cc)
 target_link_libraries(verbatim_rego PUBLIC verbatim_base PRIVATE verbatim_regex)
+target_compile_options(verbatim_rego PRIVATE $<$<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${VERBATIM_SANITIZE}>>>:-O3>)

@@ -88,7 +88,10 @@ struct Step {
 
   Kind kind = Kind::kTest;
   bool is_negated = false;
-  Index key = kNone;  // Where a visit keeps an array's index.
+  bool only_prints = false;  // It always holds, and does nothing unless prints are gathered.
+  Index key = kNone;         // Where a visit keeps an array's index.
+  // If the next step only compares the item with something else: which operand that is.
+  std::optional<uint8_t> sought_operand;
   Location where;
   std::vector<Expression> terms;
   std::vector<Pattern> patterns;

@@ -9,6 +9,7 @@
 #include "policy/rego/document.h"
 #include "policy/rego/evaluator.h"
 #include "policy/rego/limits.h"
+#include "policy/rego/string_index.h"
 
 namespace verbatim::rego {
 
@@ -36,6 +37,7 @@ class Machine {
 
     Kind kind;
     const code::Body& body;
+    Value result;  // A function's first. Any more are in `values`.
     std::vector<Value> values;
     std::map<Value, Value> members;  // A rule without a key has its value under undefined.
     bool yielded_undefined = false;
@@ -64,45 +66,71 @@ class Machine {
   // new places for all variables and results.
   class Activation {
    public:
-    Activation(Machine& machine, code::Index index);
+    Activation(Machine& machine, code::Index index) : machine_(machine), index_(index) {
+      const code::Definition& definition = machine.program_.definitions[index];
+      if (machine.is_active_[index] != 0) enter_again(definition);
+      machine.line_ = definition.where.line;
+      if (machine.reports_failures_) machine.stack_.push_back({definition.name, machine.line_});
+      machine.is_active_[index] = 1;
+    }
     Activation(const Activation&) = delete;
-    ~Activation();
+    ~Activation() {
+      if (outer_) swap_places();
+      machine_.is_active_[index_] = outer_ ? 1 : 0;
+      if (machine_.reports_failures_) machine_.stack_.pop_back();
+    }
 
    private:
+    using Places = std::pair<std::vector<const Value*>, std::vector<Value>>;
+
+    void enter_again(const code::Definition& definition);
+    void swap_places();
+
     Machine& machine_;
     code::Index index_;
-    bool is_reentry_;
-    std::vector<const Value*> outer_variables_;
-    std::vector<Value> outer_results_;
+    std::unique_ptr<Places> outer_;
   };
 
   // The reference stays valid until the same expression is evaluated again.
-  const Value& evaluate(const Expression& expression) {
-    const Value& value = expression.kind == Expression::Kind::kVariable
-                             ? *variables_[expression.index]
-                         : expression.kind == Expression::Kind::kConstant ? expression.constant
-                                                                          : compute(expression);
-    if (reports_failures_ && expression.is_reported) [[unlikely]] {
-      operands_.push_back({text_at(expression.where), value});
-    }
-    return value;
+  [[gnu::always_inline]] const Value& evaluate(const Expression& expression) {
+    if (reports_failures_) [[unlikely]]
+      return evaluate_and_note(expression);
+    return value_of(expression);
   }
+  [[gnu::always_inline]] const Value& value_of(const Expression& expression) {
+    if (expression.kind == Expression::Kind::kVariable) return *variables_[expression.index];
+    if (expression.kind == Expression::Kind::kConstant) return expression.constant;
+    return expression.kind == Expression::Kind::kField ? field(expression) : compute(expression);
+  }
+  const Value& evaluate_and_note(const Expression& expression);
+  const Value& field(const Expression& expression);
   const Value& compute(const Expression& expression);
-  const Value& keep(const Expression& expression, Value value);
+  const Value& compute_rare(const Expression& expression);
+  const Value& keep(const Expression& expression, Value&& value) {
+    return results_[expression.result] = std::move(value);
+  }
   const Value& index_data(const Expression& expression);
   Value collect(const Expression& expression);
   Value comprehend(const Expression& expression);
   const Value& combine(const Expression& expression);
   bool is_member(const Expression& expression);
-  Value call_builtin(const Expression& expression);
+  const Value& call_builtin(const Expression& expression);
   void print(const Expression& expression);
-  bool match(const code::Pattern& pattern, const Value& value);
+  bool match(const code::Pattern& pattern, const Value& value) {
+    if (!value.is_defined()) return false;
+    if (pattern.kind == code::Pattern::Kind::kBind) variables_[pattern.variable] = &value;
+    return pattern.kind <= code::Pattern::Kind::kIgnore || match_parts(pattern, value);
+  }
+  bool match_parts(const code::Pattern& pattern, const Value& value);
 
   bool solve(Steps steps, Sink& sink);
   bool solve_nested(Sink& sink);
   bool holds(const code::Step& step);
+  bool holds_or_reports(const code::Step& step);
   bool bind_item(const code::Step& step, const Value& collection, size_t position);
   bool solve_for_each(const code::Step& step, Steps rest, Sink& sink);
+  std::optional<std::vector<uint32_t>> candidates(const code::Step& step, Steps rest,
+                                                  const Value& collection);
   bool holds_for_every(const code::Step& step);
   bool yield(Steps head_loops, Sink& sink);
   bool yield_once(Sink& sink);
@@ -116,15 +144,19 @@ class Machine {
     std::optional<EvaluationError> error;  // The first.
     bool left_nested_body = false;
 
-    void add(const Value& result);
+    void add(Value result);
   };
-  Value call(const Expression& expression);
+  const Value& call(const Expression& expression);
   void run_definition(code::Index index, size_t first_argument, Outcome& outcome);
   template <typename Action>
   void dropping_errors(Outcome& outcome, const Action& action);
 
   std::optional<Sink> first_solved(const code::Definition& definition, Sink::Kind kind);
-  const Value& rule_value(const Expression& expression);
+  const Value& rule_value(const Expression& expression) {
+    const std::optional<Value>& known = root_values_[program_.groups[expression.index].root];
+    return known ? *known : run_for_value(expression);
+  }
+  const Value& run_for_value(const Expression& expression);
   const Value& data_value(const Expression& expression);
   bool is_inside_rule() const;
   void run_group(code::Index group);
@@ -162,7 +194,8 @@ class Machine {
   std::vector<char> group_has_run_;
   std::vector<std::optional<Value>> root_values_;  // By group, once it has run.
   std::vector<const Value*> arguments_;
-  std::vector<Failure::Frame> stack_;
+  std::map<const code::Step*, StringIndex> indexes_;
+  std::vector<Failure::Frame> stack_;  // Only while failures are reported.
   std::vector<Failure::Operand> operands_;
 };
 

@@ -18,15 +18,20 @@ bool Machine::solve(Steps steps, Sink& sink) {
     if (step.kind == Step::Kind::kSomeIn || step.kind == Step::Kind::kLoop) {
       return solve_for_each(step, steps.subspan(i + 1), sink);
     }
-    const size_t first_operand = operands_.size();
-    const bool held = holds(step) != step.is_negated;
-    if (reports_failures_) [[unlikely]] {
-      finish_report(step, held, first_operand);
-    }
+    if (step.only_prints && !trace_->on_print) continue;
+    const bool held = reports_failures_ ? holds_or_reports(step) : holds(step) != step.is_negated;
     if (!held) return false;
   }
+  if (!sink.is_rule() && !sink.body.value && sink.body.head_loops.empty()) return true;
   const bool yielded = yield(sink.body.head_loops, sink);
   return sink.body.value ? !sink.is_spoiled() : yielded;
+}
+
+bool Machine::holds_or_reports(const Step& step) {
+  const size_t first_operand = operands_.size();
+  const bool held = holds(step) != step.is_negated;
+  finish_report(step, held, first_operand);
+  return held;
 }
 
 bool Machine::solve_nested(Sink& sink) {
@@ -58,6 +63,23 @@ bool Machine::bind_item(const Step& step, const Value& collection, size_t positi
   return match(step.patterns[1], collection.values()[position]);
 }
 
+// The only positions at which the next step can hold, if an index knows them. They are a copy,
+// since a function that calls itself may rebuild the index meanwhile.
+std::optional<std::vector<uint32_t>> Machine::candidates(const Step& step, Steps rest,
+                                                         const Value& collection) {
+  constexpr size_t kFewestToIndex = 3;
+  if (!step.sought_operand || reports_failures_ || collection.values().size() < kFewestToIndex) {
+    return std::nullopt;
+  }
+  const Value& sought = evaluate(rest[0].terms[0].parts[*step.sought_operand]);
+  StringIndex& index = indexes_[&step];
+  if (!sought.is(Value::Type::kString) || !index.prepare(collection, builtins_.budget))
+    return std::nullopt;
+  builtins_.spend_on(sought);
+  const std::span<const uint32_t> positions = index.candidates(sought.as_string());
+  return std::vector(positions.begin(), positions.end());
+}
+
 bool Machine::solve_for_each(const Step& step, Steps rest, Sink& sink) {
   const Descent descent(*this);
   const size_t first_operand = operands_.size();
@@ -70,8 +92,9 @@ bool Machine::solve_for_each(const Step& step, Steps rest, Sink& sink) {
   }
   bool matched = false;
   bool solved = false;
-  for (size_t i = 0; i < collection.values().size(); ++i) {
-    if (!bind_item(step, collection, i)) continue;
+  const std::optional<std::vector<uint32_t>> positions = candidates(step, rest, collection);
+  for (size_t i = 0; i < (positions ? positions->size() : collection.values().size()); ++i) {
+    if (!bind_item(step, collection, positions ? (*positions)[i] : i)) continue;
     matched = true;
     const bool found = solve(rest, sink);
     solved = solved || found;
@@ -132,6 +155,8 @@ bool Machine::yield_once(Sink& sink) {
       throw EvaluationError(body.key ? "one key has two different values"
                                      : "this rule has two different values");
     }
+  } else if (sink.kind == Sink::Kind::kFunction && !sink.result.is_defined()) {
+    sink.result = value;
   } else {
     sink.values.push_back(value);
   }

@@ -13,9 +13,9 @@ namespace verbatim::rego {
 using code::Definition;
 using code::Index;
 
-void Machine::Outcome::add(const Value& result) {
+void Machine::Outcome::add(Value result) {
   if (!value.is_defined()) {
-    value = result;
+    value = std::move(result);
   } else if (value != result) {
     has_conflict = true;
   }
@@ -44,12 +44,17 @@ void Machine::run_definition(Index index, size_t first_argument, Outcome& outcom
   // Only the errors of the body are dropped, and not a conflict among its own results.
   bool conflicts = false;
   dropping_errors(outcome, [&] {
-    const std::optional<Sink> sink = first_solved(definition, Sink::Kind::kFunction);
-    if (!sink || (sink->values.empty() && definition.has_value)) return;
-    const std::vector<Value>& values = sink->values;
-    conflicts =
-        std::adjacent_find(values.begin(), values.end(), std::not_equal_to()) != values.end();
-    outcome.add(values.empty() ? Value::boolean(true) : values[0]);
+    for (const code::Body& body : definition.bodies) {
+      Sink sink{Sink::Kind::kFunction, body};
+      if (!solve(body.steps, sink)) continue;
+      for (const Value& other : sink.values) conflicts = conflicts || other != sink.result;
+      if (sink.result.is_defined()) {
+        outcome.add(std::move(sink.result));
+      } else if (!definition.has_value) {
+        outcome.add(Value::boolean(true));
+      }
+      return;
+    }
   });
   if (conflicts) {
     line_ = definition.where.line;
@@ -57,7 +62,7 @@ void Machine::run_definition(Index index, size_t first_argument, Outcome& outcom
   }
 }
 
-Value Machine::call(const Expression& expression) {
+const Value& Machine::call(const Expression& expression) {
   const code::Function& function = program_.functions[expression.index];
   const uint32_t line = line_;
   // The arguments of all calls under way share one stack. What an error leaves on it is harmless.
@@ -66,7 +71,7 @@ Value Machine::call(const Expression& expression) {
   for (size_t i = 0; i < expression.parts.size(); ++i) {
     const Value& argument = evaluate(expression.parts[i]);
     all_defined = all_defined && argument.is_defined();
-    arguments_.resize(first_argument + i);
+    if (arguments_.size() != first_argument + i) arguments_.resize(first_argument + i);
     arguments_.push_back(&argument);
   }
 
@@ -111,7 +116,7 @@ Value Machine::call(const Expression& expression) {
   if (outcome.has_conflict) {
     throw EvaluationError(quote(function.name) + " has two results for the same arguments");
   }
-  return std::move(outcome.value);
+  return keep(expression, std::move(outcome.value));
 }
 
 }  // namespace verbatim::rego

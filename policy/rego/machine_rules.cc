@@ -11,35 +11,22 @@ namespace verbatim::rego {
 using code::Definition;
 using code::Index;
 
-Machine::Activation::Activation(Machine& machine, Index index)
-    : machine_(machine), index_(index), is_reentry_(machine.is_active_[index] != 0) {
-  const Definition& definition = machine.program_.definitions[index];
-  if (is_reentry_) {
-    if (definition.kind == RuleKind::kDefault)
-      unsupported(definition.where, "recursion in a default");
-    if (definition.kind != RuleKind::kFunction) {
-      throw EvaluationError(quote(definition.name) + " depends on itself");
-    }
-    machine.builtins_.budget.spend(machine.variables_.size() + machine.results_.size());
-    // Swapping moves no value, so the callers' pointers stay valid.
-    outer_variables_.resize(machine.variables_.size());
-    outer_results_.resize(machine.results_.size());
-    machine.variables_.swap(outer_variables_);
-    machine.results_.swap(outer_results_);
+void Machine::Activation::enter_again(const Definition& definition) {
+  if (definition.kind == RuleKind::kDefault)
+    unsupported(definition.where, "recursion in a default");
+  if (definition.kind != RuleKind::kFunction) {
+    throw EvaluationError(quote(definition.name) + " depends on itself");
   }
-  machine.line_ = definition.where.line;
-  machine.stack_.push_back({definition.name, definition.where.line});
-  machine.is_active_[index] = 1;
+  machine_.builtins_.budget.spend(machine_.variables_.size() + machine_.results_.size());
+  outer_ = std::make_unique<Places>(std::vector<const Value*>(machine_.variables_.size()),
+                                    std::vector<Value>(machine_.results_.size()));
+  swap_places();
 }
 
-Machine::Activation::~Activation() {
-  if (is_reentry_) {
-    machine_.variables_.swap(outer_variables_);
-    machine_.results_.swap(outer_results_);
-  } else {
-    machine_.is_active_[index_] = 0;
-  }
-  machine_.stack_.pop_back();
+// Swapping moves no value, so the callers' pointers stay valid.
+void Machine::Activation::swap_places() {
+  machine_.variables_.swap(outer_->first);
+  machine_.results_.swap(outer_->second);
 }
 
 std::optional<Machine::Sink> Machine::first_solved(const Definition& definition, Sink::Kind kind) {
@@ -50,9 +37,8 @@ std::optional<Machine::Sink> Machine::first_solved(const Definition& definition,
   return std::nullopt;
 }
 
-const Value& Machine::rule_value(const Expression& expression) {
+const Value& Machine::run_for_value(const Expression& expression) {
   const Index root = program_.groups[expression.index].root;
-  if (root_values_[root]) return *root_values_[root];
 
   run_group(expression.index);
   std::vector<Value> path = program_.package;
@@ -198,10 +184,10 @@ void Machine::run_function_as_rule(Index index) {
   const Activation activation(*this, index);
   const std::optional<Sink> sink = first_solved(definition, Sink::Kind::kFunction);
   if (!sink) return;
-  if (sink->yielded_undefined || sink->values.size() > 1) {
+  if (sink->yielded_undefined || !sink->values.empty()) {
     unsupported(definition.where, "a function, used as a value, without exactly one result");
   }
-  const Value value = sink->values.empty() ? Value::boolean(true) : sink->values[0];
+  const Value value = sink->result.is_defined() ? sink->result : Value::boolean(true);
   if (const Value stored = document_.read(path); stored.is_collection() && stored != value) {
     unsupported(definition.where, "merging the results of a function that is used as a value");
   }

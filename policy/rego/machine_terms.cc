@@ -17,26 +17,50 @@ const Value kFalse = Value::boolean(false);
 
 const Value& truth(bool value) { return value ? kTrue : kFalse; }
 
-}  // namespace
-
-const Value& Machine::keep(const Expression& expression, Value value) {
-  return results_[expression.result] = std::move(value);
+[[noreturn, gnu::noinline]] void refuse_builtin(const Expression& call) {
+  unsupported(call.where, "the builtin " + std::string(call.builtin->name));
 }
 
+}  // namespace
+
+const Value& Machine::evaluate_and_note(const Expression& expression) {
+  const Value& value = value_of(expression);
+  if (expression.is_reported) operands_.push_back({text_at(expression.where), value});
+  return value;
+}
+
+const Value& Machine::field(const Expression& expression) {
+  const Descent descent(*this);
+  builtins_.budget.spend(2 + expression.constant.as_string().size() / sizeof(Value));
+  return evaluate(expression.parts[0])[expression.constant.as_string()];
+}
+
+// The common kinds are apart from the rest, whose temporaries would slow every call.
 const Value& Machine::compute(const Expression& expression) {
   const Descent descent(*this);
   builtins_.budget.spend(1);
-  const std::vector<Expression>& parts = expression.parts;
   switch (expression.kind) {
     case Kind::kInput:
       return *input_;
     case Kind::kRule:
       return rule_value(expression);
+    case Kind::kBinary:
+    case Kind::kIdentical:
+      return combine(expression);
+    case Kind::kBuiltin:
+      return call_builtin(expression);
+    case Kind::kCall:
+      return call(expression);
+    default:
+      return compute_rare(expression);
+  }
+}
+
+[[gnu::noinline]] const Value& Machine::compute_rare(const Expression& expression) {
+  const std::vector<Expression>& parts = expression.parts;
+  switch (expression.kind) {
     case Kind::kData:
       return data_value(expression);
-    case Kind::kField:
-      builtins_.spend_on(expression.constant);
-      return evaluate(parts[0])[expression.constant.as_string()];
     case Kind::kIndex: {
       const Value& key = evaluate(parts[1]);
       builtins_.spend_on(key);
@@ -52,15 +76,8 @@ const Value& Machine::compute(const Expression& expression) {
     case Kind::kSetComprehension:
     case Kind::kObjectComprehension:
       return keep(expression, comprehend(expression));
-    case Kind::kBinary:
-    case Kind::kIdentical:
-      return combine(expression);
     case Kind::kMembership:
       return truth(is_member(expression));
-    case Kind::kBuiltin:
-      return keep(expression, call_builtin(expression));
-    case Kind::kCall:
-      return keep(expression, call(expression));
     case Kind::kPrint:
       print(expression);
       return kTrue;
@@ -145,22 +162,22 @@ bool Machine::is_member(const Expression& expression) {
 }
 
 // The agent turns off strict errors, so whatever is wrong with the arguments gives undefined.
-Value Machine::call_builtin(const Expression& expression) {
+const Value& Machine::call_builtin(const Expression& expression) {
   const Builtin& builtin = *expression.builtin;
   Arguments arguments;
   bool acceptable = expression.parts.size() == builtin.parameters.size();
-  for (size_t i = 0; i < expression.parts.size(); ++i) {
-    const Value& argument = evaluate(expression.parts[i]);
-    acceptable = acceptable && builtin.accepts(i, argument);
-    if (acceptable) arguments.values[i] = &argument;
+  uint64_t weight = 0;
+  size_t count = 0;
+  for (const Expression& part : expression.parts) {
+    const Value& argument = evaluate(part);
+    acceptable = acceptable && builtin.accepts(count, argument);
+    if (acceptable) arguments.values[count++] = &argument;
+    weight += argument.weight() / sizeof(Value);
   }
-  if (!acceptable) return {};
-  if (builtin.run == nullptr) {
-    unsupported(expression.where, "the builtin " + std::string(builtin.name));
-  }
-  for (size_t i = 0; i < expression.parts.size(); ++i)
-    builtins_.spend_on(arguments[i], builtin.cost);
-  Value result = builtin.run(arguments, builtins_);
+  if (!acceptable) return kUndefined;
+  if (builtin.run == nullptr) refuse_builtin(expression);
+  builtins_.budget.spend(weight * builtin.cost);
+  const Value& result = keep(expression, builtin.run(arguments, builtins_));
   builtins_.spend_on(result, builtin.cost);
   return result;
 }
@@ -182,30 +199,22 @@ void Machine::print(const Expression& expression) {
 }
 
 // An object pattern ignores the keys that it does not name.
-bool Machine::match(const Pattern& pattern, const Value& value) {
-  if (!value.is_defined()) return false;
-  switch (pattern.kind) {
-    case Pattern::Kind::kBind:
-      variables_[pattern.variable] = &value;
-      return true;
-    case Pattern::Kind::kIgnore:
-      return true;
-    case Pattern::Kind::kEqual:
-      builtins_.spend_on(value);
-      return evaluate(pattern.terms[0]) == value;
-    default:
-      const bool by_key = pattern.kind == Pattern::Kind::kObject;
-      if (by_key ? !value.is(Type::kObject)
-                 : !value.is(Type::kArray) || value.values().size() != pattern.parts.size()) {
-        return false;
-      }
-      for (size_t i = 0; i < pattern.parts.size(); ++i) {
-        const Value& key = by_key ? evaluate(pattern.terms[i]) : kUndefined;
-        builtins_.spend_on(key);
-        if (!match(pattern.parts[i], by_key ? value[key] : value.values()[i])) return false;
-      }
-      return true;
+bool Machine::match_parts(const Pattern& pattern, const Value& value) {
+  if (pattern.kind == Pattern::Kind::kEqual) {
+    builtins_.spend_on(value);
+    return evaluate(pattern.terms[0]) == value;
   }
+  const bool by_key = pattern.kind == Pattern::Kind::kObject;
+  if (by_key ? !value.is(Type::kObject)
+             : !value.is(Type::kArray) || value.values().size() != pattern.parts.size()) {
+    return false;
+  }
+  for (size_t i = 0; i < pattern.parts.size(); ++i) {
+    const Value& key = by_key ? evaluate(pattern.terms[i]) : kUndefined;
+    builtins_.spend_on(key);
+    if (!match(pattern.parts[i], by_key ? value[key] : value.values()[i])) return false;
+  }
+  return true;
 }
 
 }  // namespace verbatim::rego

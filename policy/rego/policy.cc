@@ -42,6 +42,7 @@ Policy::Policy(std::string_view text, std::optional<Dialect> dialect) {
     throw;
   }
   mark_skippable_definitions(*program);
+  mark_steps(*program);
   program_ = std::move(program);
 }
 

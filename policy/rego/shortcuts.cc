@@ -88,7 +88,54 @@ class Analysis {
   uint32_t depth_ = 0;
 };
 
+// Whether a plain expression reads neither of the variables that `step` binds.
+bool is_invariant(const Expression& expression, const Step& step) {
+  const auto is_read = [&](const Pattern& pattern) { return pattern.variable == expression.index; };
+  if (expression.kind == Expression::Kind::kVariable)
+    return std::ranges::none_of(step.patterns, is_read);
+  return expression.is_plain && std::ranges::all_of(expression.parts, [&](const Expression& part) {
+           return is_invariant(part, step);
+         });
+}
+
+void mark_search(Step& step, const Step& next) {
+  if (step.kind != Step::Kind::kSomeIn || next.kind != Step::Kind::kTest || next.is_negated ||
+      step.patterns[0].kind > Pattern::Kind::kIgnore ||
+      step.patterns[1].kind != Pattern::Kind::kBind) {
+    return;
+  }
+  const Expression& test = next.terms[0];
+  if (test.kind != Expression::Kind::kBinary || test.op != Operator::kEqual) return;
+  for (uint8_t side = 0; side < 2; ++side) {
+    const Expression& item = test.parts[1 - side];
+    if (item.kind == Expression::Kind::kVariable && item.index == step.patterns[1].variable &&
+        is_invariant(test.parts[side], step)) {
+      step.sought_operand = side;
+    }
+  }
+}
+
+bool only_prints(const Step& step) {
+  return step.kind == Step::Kind::kTest && !step.is_negated &&
+         step.terms[0].kind == Expression::Kind::kPrint &&
+         std::ranges::all_of(step.terms[0].parts, &Expression::is_plain);
+}
+
+void mark_steps(Body& body) {
+  for (size_t i = 0; i < body.steps.size(); ++i) {
+    body.steps[i].only_prints = only_prints(body.steps[i]);
+    if (i + 1 < body.steps.size()) mark_search(body.steps[i], body.steps[i + 1]);
+    for (Body& inner : body.steps[i].body) mark_steps(inner);
+  }
+}
+
 }  // namespace
+
+void mark_steps(Program& program) {
+  for (Definition& definition : program.definitions) {
+    for (Body& body : definition.bodies) mark_steps(body);
+  }
+}
 
 void mark_skippable_definitions(Program& program) {
   if (program.observes_itself) return;

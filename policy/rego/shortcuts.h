@@ -12,4 +12,8 @@ namespace verbatim::rego {
 // (see Machine::call), or leave a trace in `data`, so those are never marked.
 void mark_skippable_definitions(code::Program& program);
 
+// Finds the steps that only print, and each `some x in list` that `x == y` follows at once. Items
+// that differ from y do nothing there, so an index may pass over them.
+void mark_steps(code::Program& program);
+
 }  // namespace verbatim::rego

@@ -128,6 +128,16 @@ const Value& Value::operator[](const Value& key) const {
 
 const Value& Value::operator[](std::string_view key) const {
   const Items all = keys();
+  // Most keys of a small object differ in length, which is quicker to see than their order.
+  constexpr size_t kSmall = 32;
+  if (all.size() <= kSmall) {
+    for (const Value& probe : all) {
+      if (probe.size_ == key.size() && probe.is(Type::kString) && probe.as_string() == key) {
+        return is(Type::kObject) ? (&probe)[size_] : probe;
+      }
+    }
+    return kUndefined;
+  }
   for (size_t low = 0, high = all.size(); low < high;) {
     const size_t middle = (low + high) / 2;
     const Value& probe = all[middle];

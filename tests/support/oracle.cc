@@ -59,11 +59,9 @@ void Oracle::stop() {
 
 void Oracle::receive_more() {
   pollfd watched = {socket_.get(), POLLIN};
-  int ready = 0;
-  do {
-    ready = poll(&watched, 1, patience_seconds_ * 1000);
-  } while (ready < 0 && errno == EINTR);  // libFuzzer has an alarm.
-  if (ready == 0) throw NoReply{Reply::Status::kTimeout};
+  // libFuzzer has an alarm.
+  if (TEMP_FAILURE_RETRY(poll(&watched, 1, patience_seconds_ * 1000)) == 0)
+    throw NoReply{Reply::Status::kTimeout};
   std::array<char, 16384> buffer;
   const ssize_t count = read(socket_.get(), buffer.data(), buffer.size());
   if (count <= 0) throw NoReply{Reply::Status::kCrash};

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <stdexcept>
 
 #include "base/file.h"
@@ -30,7 +31,7 @@ Outcome run_program(std::vector<std::string> command, std::string_view input) {
       posix_spawnp(&child, command[0].c_str(), &actions, nullptr, argv.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   int status = 0;
-  if (failure != 0 || waitpid(child, &status, 0) != child) {
+  if (failure != 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) != child) {
     throw std::runtime_error("cannot run " + command[0]);
   }
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), read_file(out),

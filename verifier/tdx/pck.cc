@@ -8,6 +8,7 @@
 #include <map>
 #include <memory>
 
+#include "verifier/memo.h"
 #include "verifier/openssl.h"
 
 namespace verbatim::verifier::tdx {
@@ -73,9 +74,7 @@ std::optional<uint16_t> integer_up_to(uint16_t maximum, const ASN1_TYPE* value) 
   return static_cast<uint16_t>(number);
 }
 
-}  // namespace
-
-std::optional<Platform> platform_of(const Certificate& pck) {
+std::optional<Platform> read_platform(const Certificate& pck) {
   const Members extension(pck.extension(std::string(kSgxExtension)).value_or(""));
   const Members tcb(bytes_of(extension.at("2"), V_ASN1_SEQUENCE));
   Platform platform = {.fmspc = bytes_of(extension.at("4"), V_ASN1_OCTET_STRING),
@@ -89,6 +88,13 @@ std::optional<Platform> platform_of(const Certificate& pck) {
   if (!pce_svn || platform.fmspc.size() != 6 || platform.pce_id.size() != 2) return std::nullopt;
   platform.pce_svn = *pce_svn;
   return platform;
+}
+
+}  // namespace
+
+std::optional<Platform> platform_of(const Certificate& pck) {
+  static Memo<std::optional<Platform>> platforms;
+  return platforms.get(pck.fingerprint(), [&] { return read_platform(pck); });
 }
 
 }  // namespace verbatim::verifier::tdx

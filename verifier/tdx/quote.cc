@@ -7,7 +7,10 @@
 #include <vector>
 
 #include "base/byte_reader.h"
+#include "base/digest.h"
 #include "base/hex.h"
+#include "verifier/memo.h"
+#include "verifier/openssl.h"
 #include "verifier/pem.h"
 
 namespace verbatim::verifier::tdx {
@@ -95,21 +98,27 @@ ByteReader read_certification_data(ByteReader& reader, uint16_t type) {
   return data;
 }
 
+PckChain parse_chain(std::string_view pem) {
+  const std::vector<PemBlock> blocks = read_pem(pem);
+  if (blocks.size() != 3) {
+    throw BadInput("quote_chain", fmt::format("has {} certificates, not 3", blocks.size()));
+  }
+  const auto link = [&](size_t index) {
+    if (auto certificate = Certificate::parse(blocks[index].bytes)) {
+      return *std::move(certificate);
+    }
+    throw BadInput("quote_chain", fmt::format("certificate {} is malformed", index + 1));
+  };
+  return {link(0), link(1), link(2)};
+}
+
 PckChain read_chain(ByteReader reader) {
   return within(fmt::format("offset {:#x}: the PCK chain", reader.offset()), [&]() -> PckChain {
     std::string_view pem = reader.bytes(reader.remaining(), "PEM");
     if (pem.ends_with('\0')) pem.remove_suffix(1);
-    const std::vector<PemBlock> blocks = read_pem(pem);
-    if (blocks.size() != 3) {
-      throw BadInput("quote_chain", fmt::format("has {} certificates, not 3", blocks.size()));
-    }
-    const auto link = [&](size_t index) {
-      if (auto certificate = Certificate::parse(blocks[index].bytes)) {
-        return *std::move(certificate);
-      }
-      throw BadInput("quote_chain", fmt::format("certificate {} is malformed", index + 1));
-    };
-    return {link(0), link(1), link(2)};
+    openssl::start();  // Before the memo is made, so that OpenSSL outlives it.
+    static Memo<PckChain> parsed;
+    return parsed.get(digest(HashAlgorithm::kSha256, pem), [&] { return parse_chain(pem); });
   });
 }
 

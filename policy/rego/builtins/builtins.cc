@@ -42,27 +42,6 @@ constexpr Builtin kGeneral[] = {
 
 }  // namespace
 
-bool Builtin::accepts(size_t position, const Value& argument) const {
-  switch (parameters[position]) {
-    case 's':
-      return argument.is(Type::kString);
-    case 'n':
-      return argument.is(Type::kNumber);
-    case 'a':
-      return argument.is(Type::kArray);
-    case 't':
-      return argument.is(Type::kSet);
-    case 'o':
-      return argument.is(Type::kObject);
-    case 'l':
-      return argument.is(Type::kArray) || argument.is(Type::kSet);
-    case 'c':
-      return argument.is_collection();
-    default:
-      return argument.is_defined();
-  }
-}
-
 const Builtin* find_builtin(std::string_view name) {
   for (const std::span<const Builtin> table :
        {string_builtins(), collection_builtins(), pattern_builtins(), number_builtins(),

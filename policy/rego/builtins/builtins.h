@@ -41,6 +41,7 @@ class BuiltinContext {
   struct Cached {
     Value pattern;  // Owns the text of the map's key.
     std::unique_ptr<regex::Regex> regex;
+    bool was_reused = false;  // Since the cache was last full.
   };
   std::unordered_map<std::string_view, Cached> regexes_;
 };
@@ -59,7 +60,19 @@ struct Builtin {
   uint8_t cost = 1;        // Of a walk over its arguments and its result; see spend_on().
   bool may_abort = false;  // Some arguments make regorus panic or run out of memory.
 
-  bool accepts(size_t position, const Value& argument) const;
+  bool accepts(size_t position, const Value& argument) const {
+    // The letters that take each Value::Type, as a bit for each of their last five bits.
+    static constexpr auto kTakenBy = [] {
+      constexpr std::array kLetters = {"*", "*", "*n", "*s", "*alc", "*tlc", "*oc", ""};
+      std::array<uint32_t, kLetters.size()> masks = {};
+      for (size_t type = 0; type < masks.size(); ++type) {
+        for (const char letter : std::string_view(kLetters[type]))
+          masks[type] |= 1U << (letter & 31);
+      }
+      return masks;
+    }();
+    return (kTakenBy[static_cast<size_t>(argument.type())] >> (parameters[position] & 31) & 1) != 0;
+  }
 };
 
 // A builtin of regorus as the agent builds it, or nullptr.

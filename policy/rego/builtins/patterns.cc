@@ -74,10 +74,16 @@ constexpr Builtin kBuiltins[] = {
 
 const regex::Regex* BuiltinContext::regex(const Value& pattern) {
   if (const auto cached = regexes_.find(pattern.as_string()); cached != regexes_.end()) {
+    cached->second.was_reused = true;
     return cached->second.regex.get();
   }
   budget.spend(kStepsPerPattern + kStepsPerPatternByte * pattern.as_string().size());
-  if (regexes_.size() == kMaxCachedPatterns) regexes_.clear();
+  if (regexes_.size() == kMaxCachedPatterns) {
+    // Patterns that hold a container's id must not push out those of the policy.
+    std::erase_if(regexes_, [](const auto& entry) { return !entry.second.was_reused; });
+    for (auto& entry : regexes_) entry.second.was_reused = false;
+    if (regexes_.size() > kMaxCachedPatterns / 2) regexes_.clear();
+  }
   Cached entry{pattern, regex::Regex::compile(pattern.as_string())};
   return regexes_.emplace(pattern.as_string(), std::move(entry)).first->second.regex.get();
 }

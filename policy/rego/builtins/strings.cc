@@ -14,9 +14,13 @@ namespace {
 using Text = std::string_view;
 using Type = Value::Type;
 
-// memmem takes linear time, which string_view::find does not.
+// memmem takes linear time, which string_view::find does not. It is slow to start, though, and the
+// first byte of a placeholder is rare.
 size_t find(Text text, Text part, size_t from = 0) {
-  if (part.size() == 1) return text.find(part[0], from);
+  for (int tries = 0; tries < 8 && !part.empty(); ++tries, ++from) {
+    from = text.find(part[0], from);
+    if (from == Text::npos || text.substr(from).starts_with(part)) return from;
+  }
   const void* found = memmem(text.data() + from, text.size() - from, part.data(), part.size());
   return found == nullptr ? Text::npos
                           : static_cast<size_t>(static_cast<const char*>(found) - text.data());
@@ -34,7 +38,8 @@ Text last_character(Text text) {
 size_t size_of(Text text, uint64_t characters) {
   size_t size = 0;
   for (; characters > 0 && size < text.size(); --characters) {
-    size += first_character(text.substr(size)).size();
+    ++size;
+    while (size < text.size() && utf8::is_continuation(text[size])) ++size;
   }
   return size;
 }
@@ -71,6 +76,7 @@ Value replaced(const Value& subject, Text old, Text replacement, BuiltinContext&
   size_t at = find(rest, old);
   if (at == Text::npos) return subject;
   std::string text;
+  text.reserve(rest.size() + 2 * replacement.size());
   for (; at != Text::npos; at = find(rest, old)) {
     context.budget.spend(4);
     append(text, rest.substr(0, at));

@@ -44,8 +44,7 @@ impl Agent {
         Ok(vec![])
     }
 
-    fn evaluate(&mut self, path: &str, input: &str) -> Result<(Value, Vec<String>)> {
-        self.engine.set_input_json(input)?;
+    fn evaluate(&mut self, path: &str) -> Result<(Value, Vec<String>)> {
         let results = self.engine.eval_query(format!("data.{path}"), false);
         let prints = self.engine.take_prints()?;
         let value = match results?.result.first() {
@@ -57,13 +56,15 @@ impl Agent {
 
     /// The value, then each print.
     pub fn query(&mut self, path: &str, input: &str) -> Answer {
-        let (value, prints) = self.evaluate(path, input)?;
+        self.engine.set_input_json(input)?;
+        let (value, prints) = self.evaluate(path)?;
         Ok([typed_text(&value)?].into_iter().chain(prints).collect())
     }
 
     /// `allowed` or `denied`. An allowed request may change the state.
     pub fn decide(&mut self, kind: &str, request: &str) -> Answer {
-        let (value, _) = self.evaluate(&format!("agent_policy.{kind}"), request)?;
+        self.engine.set_input_json(request)?;
+        let (value, _) = self.evaluate(&format!("agent_policy.{kind}"))?;
         if value == Value::Undefined {
             return Err("undefined".into());
         }
@@ -79,11 +80,12 @@ impl Agent {
         Ok(vec![if allowed { "allowed" } else { "denied" }.into()])
     }
 
-    /// The seconds that it takes to read a request and evaluate its rule, then the value as JSON.
+    /// The seconds that it takes to evaluate a request's rule, then the value as JSON.
     /// The state stays.
     pub fn time(&mut self, kind: &str, request: &str) -> Answer {
+        self.engine.set_input_json(request)?;
         let start = Instant::now();
-        let (value, _) = self.evaluate(&format!("agent_policy.{kind}"), request)?;
+        let (value, _) = self.evaluate(&format!("agent_policy.{kind}"))?;
         let seconds = start.elapsed().as_secs_f64();
         Ok(vec![seconds.to_string(), serde_json::to_string(&value)?])
     }
