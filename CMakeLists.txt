@@ -26,6 +26,11 @@ add_subdirectory(initdata)
 add_subdirectory(verifier)
 add_subdirectory(cli)
 add_subdirectory(examples)
+add_subdirectory(api)
+
+if(NOT VERBATIM_SANITIZE)
+  include(cmake/Install.cmake)
+endif()
 
 if(VERBATIM_TESTS)
   enable_testing()

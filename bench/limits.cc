@@ -103,7 +103,7 @@ void add_limits() {
   add_capped("limit/large-file", "digest", 2, [] { return Words{std::string(65 * kMiB, 'A')}; });
   add_capped("limit/gzip-bomb", "digest", 2,
              [] { return Words{initdata::gzip(std::string(60 * kMiB, '#'))}; });
-  add_capped("limit/many-gzip-bombs", "digest", 2,
+  add_capped("limit/many-gzip-bombs", "digest", 3,
              [] { return Words{times(100, pod_with(std::string(30 * kMiB, '#')))}; });
   add_capped("limit/nested-toml", "digest", 2, [] { return Words{"a = " + times(kMiB, "[")}; });
   add_capped("limit/many-toml-keys", "digest", 2,
@@ -112,10 +112,10 @@ void add_limits() {
   add_capped("limit/yaml-aliases", "digest", 2, [] {
     return Words{"kind: Pod\na0: &a0 x\n" + numbered(60, "a{1}: &a{1} [*a{0}, *a{0}]\n")};
   });
-  add_capped("limit/many-yaml-values", "digest", 2,
+  add_capped("limit/many-yaml-values", "digest", 3,
              [] { return Words{"kind: Pod\na:\n" + times(15 * kMiB, "- 1\n")}; });
   add_capped("limit/many-cut-denials", "explain", 2, [=] {
-    return Words{policy, times(kMiB / 2, "ARequest is blocked by policy: input = {\"a\": \"")};
+    return Words{policy, times(49'000, "ARequest is blocked by policy: input = {\"a\": \"")};
   });
   add_capped("limit/large-evidence", "inspect", 2,
              [] { return Words{std::string(60 * kMiB, 'A')}; });

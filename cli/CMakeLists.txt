@@ -1,4 +1,4 @@
-add_library(verbatim_command_line command_line.cc output.cc)
+add_library(verbatim_command_line command_line.cc manual.cc output.cc)
 target_link_libraries(verbatim_command_line PUBLIC verbatim_base PRIVATE CLI11::CLI11)
 
 add_library(verbatim_trust_arguments trust_arguments.cc)

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/escape.h"
 #include "base/file.h"
+#include "cli/manual.h"
 #include "cli/output.h"
 
 namespace verbatim::cli {
@@ -25,6 +26,32 @@ namespace {
 std::string chosen_command(const CLI::App& app) {
   const auto chosen = app.get_subcommands();
   return app.get_name() + (chosen.empty() ? "" : " " + chosen_command(*chosen.front()));
+}
+
+CommandDescription describe(const CLI::App& app) {
+  CommandDescription command = {app.get_name(), app.get_description(), app.get_footer()};
+  for (const CLI::Option* option : app.get_options()) {
+    CommandDescription::Argument argument = {.help = option->get_description()};
+    if (option->get_positional()) {
+      argument.names = {option->get_name() + (option->get_items_expected_max() > 1 ? "..." : "")};
+      command.positionals.push_back(argument);
+      continue;
+    }
+    for (const std::string& name : option->get_snames()) argument.names.push_back("-" + name);
+    for (const std::string& name : option->get_lnames()) argument.names.push_back("--" + name);
+    if (option->get_items_expected_max() > 0) argument.value = option->get_type_name();
+    command.options.push_back(argument);
+  }
+  for (const CLI::App* inner : app.get_subcommands({}))
+    command.commands.push_back(describe(*inner));
+  return command;
+}
+
+std::string generate(const CLI::App& app, const std::string& kind, const std::string& version) {
+  if (kind == "man") return man_page(describe(app), version);
+  if (kind == "bash") return bash_completion(describe(app));
+  if (kind == "zsh") return zsh_completion(describe(app));
+  throw BadInput("usage", "--generate takes man, bash or zsh, not " + quote_start(kind));
 }
 
 }  // namespace
@@ -99,6 +126,14 @@ int Command::run_program(int argc, char** argv, const std::string& name, const s
   Exit& result = run.result;
   try {
     app.set_version_flag("--version", name + " " + version);
+    // Like --version, it ends the parse at once.
+    const auto print_and_end = [&](const std::string& kind) {
+      throw CLI::CallForVersion(generate(app, kind, version), 0);
+    };
+    app.add_option_function<std::string>("--generate", print_and_end,
+                                         "Print the man page, or a shell's completion")
+        ->type_name("man|bash|zsh")
+        ->trigger_on_parse();
     declare(Command(app, run));
     try {
       app.parse(static_cast<int>(run.arguments.size()), argv);

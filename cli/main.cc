@@ -16,8 +16,10 @@ void add_commands(Command program) {
   add_verify(program);
   add_collateral(program);
   program.footer(
+      "SRC is a policy in any form: a manifest, an annotation's value, init-data or Rego.\n"
+      "A file named - is standard input. `verbatim COMMAND --help` says more.\n"
       "Exit: 0 yes (allowed, accepted), 1 no (denied, rejected), 2 bad usage or input,\n"
-      "3 cannot decide. A file named - is standard input.");
+      "3 cannot decide.");
 }
 
 }  // namespace

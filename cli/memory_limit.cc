@@ -11,7 +11,8 @@
 
 namespace {
 
-constexpr size_t kMaxBytes = size_t{512} << 20;
+// With code, stacks and OpenSSL, that stays under 512 MB.
+constexpr size_t kMaxBytes = size_t{448} << 20;
 constexpr size_t kHeaderBytes = 8;  // What malloc adds to each block.
 
 std::atomic<size_t> in_use = 0;

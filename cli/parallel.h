@@ -5,11 +5,12 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
+#include <condition_variable>
 #include <cstdio>
 #include <future>
+#include <mutex>
+#include <optional>
 #include <string_view>
-#include <thread>
 #include <utility>
 #include <vector>
 
@@ -43,32 +44,46 @@ inline size_t usable_cores() {
 }
 
 // Runs work(0) to work(count - 1) on all cores, and gives each result to `deliver` in that order,
-// on this thread, as soon as it is its turn.
+// one at a time. Few results wait for their turn, so memory does not grow with `count`.
 template <typename Work, typename Deliver>
 void in_parallel(size_t count, std::string_view verb, Work work, Deliver deliver) {
   if (count == 1) return deliver(work(0));
-  using Result = decltype(work(0));
-  std::vector<std::packaged_task<Result()>> tasks;
-  std::vector<std::future<Result>> results;
-  for (size_t index = 0; index < count; ++index) {
-    results.push_back(tasks.emplace_back([&work, index] { return work(index); }).get_future());
-  }
-  std::atomic<size_t> next = 0;
-  std::vector<std::jthread> workers(std::min(count, usable_cores()));
-  for (std::jthread& worker : workers) {
-    worker = std::jthread([&](const std::stop_token& stop) {
-      for (size_t index = next++; index < count && !stop.stop_requested(); index = next++) {
-        std::exchange(tasks[index], {})();
-      }
-    });
-  }
+  const size_t cores = std::min(count, usable_cores());
   const Progress progress(verb, count);
-  for (size_t index = 0; index < count; ++index) {
-    progress.show(index);
-    const Result result = results[index].get();
-    progress.clear();
-    deliver(result);
-  }
+  std::vector<std::optional<decltype(work(0))>> waiting(64 * cores);
+  size_t started = 0;
+  size_t delivered = 0;
+  std::mutex mutex;
+  std::condition_variable has_room;
+  const auto take_turns = [&] {
+    std::unique_lock lock(mutex);
+    try {
+      while (true) {
+        has_room.wait(lock,
+                      [&] { return started == count || started - delivered < waiting.size(); });
+        if (started == count) return;
+        const size_t index = started++;
+        lock.unlock();
+        auto result = work(index);
+        lock.lock();
+        waiting[index % waiting.size()] = std::move(result);
+        while (auto next = std::exchange(waiting[delivered % waiting.size()], std::nullopt)) {
+          progress.clear();
+          deliver(*next);
+          progress.show(++delivered);
+        }
+        has_room.notify_all();
+      }
+    } catch (...) {
+      if (!lock) lock.lock();
+      started = count;
+      has_room.notify_all();
+      throw;
+    }
+  };
+  std::vector<std::future<void>> workers(cores);
+  for (std::future<void>& worker : workers) worker = std::async(std::launch::async, take_turns);
+  for (std::future<void>& worker : workers) worker.get();
 }
 
 }  // namespace verbatim::cli

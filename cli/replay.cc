@@ -28,8 +28,6 @@ std::optional<rego::Dialect> dialect_named(const std::optional<std::string>& nam
   return std::nullopt;
 }
 
-bool is_start_up(const Request& request) { return request.kind == policy::kAllowFailures; }
-
 std::string describe(const Request& request, const Decision& decision) {
   using enum Decision::Result;
   if (is_start_up(request) && decision.result != kError) {
@@ -94,8 +92,7 @@ bool Replay::decide_all(const std::function<void(std::string_view)>& print) {
     };
   }
 
-  // Every real log begins with the start-up question, whose safe answer is no.
-  const bool has_real_requests = !std::all_of(requests_.begin(), requests_.end(), is_start_up);
+  const bool counts_start_up = policy::has_only_start_up(requests_);
   bool all_allowed = true;
   policy::AgentExplainer explainer;
   for (const Request& request : requests_) {
@@ -103,7 +100,7 @@ bool Replay::decide_all(const std::function<void(std::string_view)>& print) {
     printed = 0;
     const Decision decision =
         within(place_of(request), [&] { return agent.decide(request, trace); });
-    if (!decision.allowed && !(has_real_requests && is_start_up(request))) all_allowed = false;
+    if (!decision.allowed && (counts_start_up || !is_start_up(request))) all_allowed = false;
     // An error is its own explanation.
     const bool is_explained =
         !decision.allowed && !is_start_up(request) && decision.result != Decision::Result::kError;
@@ -111,12 +108,7 @@ bool Replay::decide_all(const std::function<void(std::string_view)>& print) {
         is_explained ? explainer.explain(agent, request, decision) : policy::Explanation();
 
     if (arguments_.json) {
-      Json::Object result = {{"kind", request.kind},
-                             {"allowed", decision.allowed},
-                             {"result", name_of(decision.result)},
-                             {"line", request.line},
-                             {"rego", dialect}};
-      if (!decision.error.empty()) result.emplace_back("error", decision.error);
+      Json::Object result = to_json(request, decision, policy_.dialect());
       if (is_explained) add_json(explanation, result);
       if (arguments_.trace) result.emplace_back("prints", std::move(prints));
       print(Json(std::move(result)).dump());

@@ -15,15 +15,7 @@ namespace {
 
 void trust_insecurely(const std::string& path, verifier::Context& context) {
   const std::string file = read_file(path);
-  within(display_name(path), [&] {
-    verifier::Collateral root;
-    root.add(file);
-    if (root.certificates().size() != 1) {
-      throw BadInput("usage", "--insecure-trust-root needs a file with exactly one certificate");
-    }
-    context.roots = verifier::TrustRoots::insecurely_only(root.certificates().front());
-    context.collateral.add(root);
-  });
+  within(display_name(path), [&] { context.trust_insecurely(file); });
 }
 
 void add_path(const std::string& path, verifier::Collateral& collateral) {

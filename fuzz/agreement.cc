@@ -101,7 +101,7 @@ void require_agreement(std::string_view reference, const Answer& ours,
   } else if (theirs.status == Status::kTimeout) {
     count(reference, std::string(kUndecided) + "the reference timed out");
   } else if (!ours.is_value() && theirs.status != Status::kValue) {
-    count(reference, "both refuse");
+    count(reference, "both refuse: " + ours.parts[0]);
   } else if (ours.is_value() && theirs.status == Status::kValue && ours.parts == theirs.parts) {
     count(reference, "same value");
   } else if (const Tolerated* entry = find_tolerated(reference, ours, theirs)) {

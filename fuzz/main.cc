@@ -43,10 +43,10 @@ void aborting_on_a_finding(const Action& action) {
   }
 }
 
-// Half of all inputs are new or get a piece from the grammar. The rest are libFuzzer's own.
+// Half of all inputs are new, a quarter get a piece from the grammar, and the rest are libFuzzer's.
 size_t mutate(uint8_t* data, size_t size, size_t max_size, Random random) {
   static const Grammar kGrammar(target().name);
-  if (random.one_in(2)) return LLVMFuzzerMutate(data, size, max_size);
+  if (random.one_in(4)) return LLVMFuzzerMutate(data, size, max_size);
   std::string input(data, data + size);
   if (random.one_in(3)) {
     input.replace(random.below(size + 1), random.below(6), kGrammar.fragment(random));

@@ -5,5 +5,5 @@ add_library(verbatim_initdata_core
 target_link_libraries(verbatim_initdata_core PUBLIC verbatim_base PRIVATE ZLIB::ZLIB)
 
 add_library(verbatim_initdata
-  annotation.cc form.cc measured.cc pack.cc pod_source.cc rewrite.cc source.cc)
+  annotation.cc form.cc measured.cc pack.cc pod_source.cc rewrite.cc source.cc source_json.cc)
 target_link_libraries(verbatim_initdata PUBLIC verbatim_initdata_core PRIVATE verbatim_manifest)

@@ -36,6 +36,16 @@ std::string_view name_of(Result result) {
   return kNames.at(static_cast<size_t>(result));
 }
 
+Json::Object to_json(const Request& request, const Decision& decision, rego::Dialect dialect) {
+  Json::Object json = {{"kind", request.kind},
+                       {"allowed", decision.allowed},
+                       {"result", name_of(decision.result)},
+                       {"line", request.line},
+                       {"rego", name_of(dialect)}};
+  if (!decision.error.empty()) json.emplace_back("error", decision.error);
+  return json;
+}
+
 Agent::Agent(rego::Policy policy, const Value& pstate)
     : dialect_(policy.dialect()), evaluator_(std::move(policy)) {
   start(pstate);

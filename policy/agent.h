@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/json.h"
 #include "policy/rego/evaluator.h"
 #include "policy/request.h"
 
@@ -27,6 +28,9 @@ struct Decision {
 
 // "allowed", "denied", "undefined" or "error".
 std::string_view name_of(Decision::Result result);
+
+// Programs rely on every name in it.
+Json::Object to_json(const Request& request, const Decision& decision, rego::Dialect dialect);
 
 // The part of kata-agent that consults the policy, with the state that it carries from one request
 // to the next.

@@ -44,6 +44,10 @@ uint32_t uid_of(const Value& user, const std::string& field) {
 
 }  // namespace
 
+bool has_only_start_up(const std::vector<Request>& log) {
+  return std::ranges::all_of(log, is_start_up);
+}
+
 bool is_message_name(std::string_view name) {
   const auto is_upper = [](char c) { return c >= 'A' && c <= 'Z'; };
   return !name.empty() && is_upper(name[0]) && std::all_of(name.begin(), name.end(), [&](char c) {

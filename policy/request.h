@@ -19,6 +19,11 @@ struct Request {
   size_t line = 0;  // In its log.
 };
 
+inline bool is_start_up(const Request& request) { return request.kind == kAllowFailures; }
+// Every real log begins with that question, whose safe answer is no. So a no counts against a log
+// only if it has nothing else.
+bool has_only_start_up(const std::vector<Request>& log);
+
 // The agent pastes a kind into a query, so only the name of a message means the same here.
 bool is_message_name(std::string_view name);
 

@@ -6,7 +6,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 # shellcheck disable=SC2034  # The scripts use it.
 build_packages=(
-  cmake g++ make ninja-build openssl pkg-config python3
+  cmake dpkg-dev file g++ make ninja-build openssl pkg-config python3
   libbenchmark-dev libcli11-dev libcurl4-openssl-dev libfmt-dev libgtest-dev libre2-dev
   libseccomp-dev libssl-dev libyaml-dev nlohmann-json3-dev zlib1g-dev
 )

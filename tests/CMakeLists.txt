@@ -43,6 +43,8 @@ add_test_folder(cli)
 add_dependencies(cli_tests verbatim verbatim-show-probe verbatim-simulate-snp)
 add_test_folder(verifier evidence_corpus verbatim_simulator)
 add_test_folder(fuzz fuzz_targets)
+add_test_folder(api evidence_corpus verbatim_c)
+add_dependencies(api_tests verbatim)
 
 add_subdirectory(guest)
 
@@ -50,3 +52,9 @@ add_test(NAME HardwareScript.AgainstAMockCluster
   COMMAND python3 -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/vm-images)
 set_tests_properties(HardwareScript.AgainstAMockCluster
   PROPERTIES ENVIRONMENT VERBATIM_BIN=${PROJECT_BINARY_DIR}/bin TIMEOUT 300)
+
+if(NOT VERBATIM_SANITIZE)
+  add_test(NAME Install.DebianPackage
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/package ${PROJECT_BINARY_DIR})
+  set_tests_properties(Install.DebianPackage PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+endif()

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/error.h"
 #include "verifier/snp/verify.h"
 #include "verifier/tdx/verify.h"
 
@@ -17,6 +18,16 @@ std::string_view report_data_of(const Evidence& evidence) {
 }
 
 }  // namespace
+
+void Context::trust_insecurely(std::string_view file) {
+  Collateral root;
+  root.add(file);
+  if (root.certificates().size() != 1) {
+    throw BadInput("usage", "an insecure trust root needs a file with exactly one certificate");
+  }
+  roots = TrustRoots::insecurely_only(root.certificates().front());
+  collateral.add(root);
+}
 
 bool Verification::lacks_collateral() const {
   constexpr std::array<std::string_view, 6> kReasons = {

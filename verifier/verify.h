@@ -26,6 +26,9 @@ struct Context {
   Skips skips;
   // What is wrong with the policy in `expected`, from a caller that can evaluate it.
   std::vector<Warning> policy_warnings;
+
+  // Trusts the one certificate in `file` instead of the vendors' roots. Throws BadInput.
+  void trust_insecurely(std::string_view file);
 };
 
 struct Verification {

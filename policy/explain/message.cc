@@ -32,6 +32,7 @@ constexpr std::string_view kBlanks = " \t\r\n";
 // More than the wrappers put before the agent's words.
 constexpr size_t kMaxPreamble = 2048;
 constexpr size_t kMaxQuotings = 6;
+constexpr size_t kMaxMessages = 50'000;
 // Each takes a pass over all the text.
 constexpr size_t kMaxSecondReadings = 8;
 
@@ -274,6 +275,10 @@ Denials read_messages(std::string_view text) {
                    "expected a message with \"is blocked by policy\", the agent's policy log, or a "
                    "request as JSON; found " +
                        quote_start(utf8::trim(text)));
+  }
+  if (markers.size() > kMaxMessages) {
+    throw BadInput("too_many_denials",
+                   fmt::format("there are over {} messages; give fewer", kMaxMessages));
   }
   Denials denials{Denials::Form::kMessages};
   std::optional<BadInput> first_error;

@@ -1,0 +1,91 @@
+#include <memory>
+
+#include "api/boundary.h"
+#include "base/escape.h"
+#include "policy/loopholes.h"
+#include "verifier/render.h"
+
+using namespace verbatim;
+using namespace verbatim::api;
+
+struct verbatim_verifier {
+  verifier::Context context = {.roots = verifier::TrustRoots::pinned()};
+  bool has_fixed_time = false;
+  std::optional<std::string> workload;
+
+  // An unknown option is refused, since a misspelt one would drop a requirement.
+  void set(const std::string& name, const Json& value) {
+    if (name == "expect") {
+      context.expected = verifier::parse_expectations(value.dump());
+    } else if (name == "skip") {
+      context.skips.add(value.string());
+    } else if (name == "workload") {
+      workload = value.string();
+    } else if (name == "at") {
+      context.time = verifier::parse_time(value.string());
+      has_fixed_time = true;
+    } else if (name == "insecure_trust_root") {
+      context.trust_insecurely(value.string());
+    } else {
+      throw BadInput("usage", "there is no such option");
+    }
+  }
+
+  void bind_to(std::string_view source) {
+    context.expected.initdata = initdata::read_source(source, "source", workload);
+    for (const auto& loophole : policy::find_loopholes(context.expected.initdata->policy)) {
+      context.policy_warnings.push_back({loophole.id, loophole.message});
+    }
+  }
+};
+
+verbatim_status verbatim_verifier_new(const verbatim_bytes* collateral, size_t count,
+                                      verbatim_bytes source, const char* options,
+                                      verbatim_verifier** verifier, char** json) {
+  if (verifier != nullptr) *verifier = nullptr;
+  return guarded(json, [&](Json::Array&) {
+    verbatim_verifier*& result = required(verifier, "verifier");
+    auto made = std::make_unique<verbatim_verifier>();
+    within("options", [&] {
+      const Json given = Json::parse(options == nullptr ? "{}" : options);
+      for (const auto& option : given.object()) {
+        within(quote_start(option.first), [&] { made->set(option.first, option.second); });
+      }
+      if (made->workload && source.data == nullptr)
+        throw BadInput("usage", "\"workload\" needs a source");
+    });
+    for (size_t i = 0; i < count; ++i) {
+      const std::string_view file = view_of((&required(collateral, "collateral"))[i], "collateral");
+      within("collateral " + std::to_string(i), [&] {
+        if (made->context.collateral.add(file)) return;
+        throw BadInput("not_collateral", "this is no certificate, CRL, TCB info or QE identity");
+      });
+    }
+    if (source.data != nullptr || source.size > 0) made->bind_to(view_of(source, "source"));
+    result = made.release();
+    return VERBATIM_YES;
+  });
+}
+
+verbatim_status verbatim_verify(const verbatim_verifier* verifier, verbatim_bytes evidence,
+                                const char* nonce, char** json) {
+  return guarded(json, [&](Json::Array& results) {
+    verifier::Context context = required(verifier, "verifier").context;
+    if (!verifier->has_fixed_time) context.time = verifier::current_time();
+    if (nonce != nullptr) {
+      std::optional<std::string>& expected = context.expected.report_data;
+      const std::string given = within("nonce", [&] { return verifier::parse_nonce(nonce); });
+      if (expected && expected != given) throw BadInput("usage", "\"expect\" gives another nonce");
+      expected = given;
+    }
+    const verifier::Verification verification = verify(
+        within("evidence", [&] { return verifier::parse_evidence(view_of(evidence, "evidence")); }),
+        context);
+    results.emplace_back(to_json(verification));
+    const verifier::Verdict verdict = verification.checks.verdict();
+    if (verdict == verifier::Verdict::kAccepted) return VERBATIM_YES;
+    return verdict == verifier::Verdict::kRejected ? VERBATIM_NO : VERBATIM_CANNOT_DECIDE;
+  });
+}
+
+void verbatim_verifier_free(verbatim_verifier* verifier) { delete verifier; }
