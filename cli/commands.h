@@ -10,9 +10,11 @@ void add_digest(Command program);
 void add_eval(Command program);
 void add_explain(Command program);
 void add_audit(Command program);
+void add_gate(Command program);
 void add_harden(Command program);
 void add_initdata(Command program);
 void add_inspect(Command program);
+void add_mcp(Command program);
 void add_run(Command program);
 void add_verify(Command program);
 

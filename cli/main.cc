@@ -15,6 +15,8 @@ void add_commands(Command program) {
   add_inspect(program);
   add_verify(program);
   add_collateral(program);
+  add_gate(program);
+  add_mcp(program);
   program.footer(
       "Exit: 0 yes (allowed, accepted), 1 no (denied, rejected), 2 bad usage or input,\n"
       "3 cannot decide. A file named - is standard input.");

@@ -9,12 +9,14 @@
 
 #include "base/error.h"
 #include "base/escape.h"
-#include "base/file.h"
 #include "cli/commands.h"
+#include "cli/gate/expect_arguments.h"
 #include "cli/output.h"
 #include "cli/parallel.h"
 #include "cli/source_argument.h"
 #include "cli/trust_arguments.h"
+#include "gate/attested.h"
+#include "gate/gate.h"
 #include "policy/loopholes.h"
 #include "verifier/render.h"
 
@@ -27,60 +29,43 @@ struct VerifyArguments {
   TrustArguments trust;
   Option initdata;
   Option workload;
-  Option measurement;
-  Option nonce;
-  Option expect;
-  std::vector<std::string> skip;
-  bool azure_vtpm = false;
+  Option gate;
+  Option gate_pin;
+  ExpectArguments expect;
   bool json = false;
 };
 
 void check_usage(const VerifyArguments& arguments) {
-  if (arguments.workload && !arguments.initdata) {
-    throw BadInput("usage", "--workload picks from --initdata, which was not given");
+  if (arguments.workload && !arguments.initdata && !arguments.gate) {
+    throw BadInput("usage",
+                   "without --gate, --workload picks from --initdata, which was not given");
   }
-  arguments.trust.check_files({arguments.initdata, arguments.expect});
-}
-
-// Neither a flag nor the file may quietly overrule the other.
-void merge_flag(std::string_view flag, const Option& text, std::string (*parse)(std::string_view),
-                Option& expected) {
-  if (!text) return;
-  within(flag, [&] {
-    const std::string value = parse(*text);
-    if (expected && expected != value) throw BadInput("usage", "--expect gives another value");
-    expected = value;
-  });
-}
-
-verifier::Expectations load_expectations(const VerifyArguments& arguments) {
-  verifier::Expectations expected;
-  if (arguments.expect) {
-    const std::string file = read_file(*arguments.expect);
-    expected =
-        within(display_name(*arguments.expect), [&] { return verifier::parse_expectations(file); });
-  }
-  merge_flag("--measurement", arguments.measurement, verifier::parse_measurement,
-             expected.measurement);
-  merge_flag("--nonce", arguments.nonce, verifier::parse_nonce, expected.report_data);
-  expected.azure_vtpm |= arguments.azure_vtpm;
-  if (arguments.initdata) expected.initdata = load_source(*arguments.initdata, arguments.workload);
-  return expected;
+  if (arguments.gate_pin && !arguments.gate) throw BadInput("usage", "--gate-pin needs --gate");
+  arguments.trust.check_files({arguments.initdata, arguments.expect.file});
 }
 
 verifier::Context load_context(const VerifyArguments& arguments) {
   verifier::Context context = arguments.trust.load();
-  context.expected = load_expectations(arguments);
-  for (const std::string& names : arguments.skip) {
-    within("--skip", [&] { context.skips.add(names); });
-  }
-  if (context.expected.initdata) {
+  arguments.expect.load(context, arguments.gate.has_value());
+  if (arguments.initdata) {
+    context.expected.initdata = load_source(*arguments.initdata, arguments.workload);
     for (const policy::Loophole& loophole :
          policy::find_loopholes(context.expected.initdata->policy)) {
       context.policy_warnings.push_back({loophole.id, loophole.message});
     }
   }
   return context;
+}
+
+// With only the workloads that the evidence may be of.
+std::optional<gate::State> load_gate(const VerifyArguments& arguments) {
+  if (!arguments.gate) return std::nullopt;
+  gate::State state = gate::Gate(*arguments.gate, {arguments.gate_pin, /*offline=*/true}).state();
+  if (arguments.workload && !arguments.initdata) {
+    gate::require_name(*arguments.workload);
+    std::erase_if(state.workloads, [&](auto& entry) { return entry.first != arguments.workload; });
+  }
+  return state;
 }
 
 // What to say of one file. Either text may be empty.
@@ -90,9 +75,10 @@ struct Answer {
   std::string message;
 };
 
-Answer describe(const verifier::Verification& verification, const std::string& file,
+Answer describe(const gate::Attested& attested, const std::string& file,
                 const VerifyArguments& arguments) {
   using enum verifier::Verdict;
+  const auto& [verification, workloads] = attested;
   const verifier::Verdict verdict = verification.checks.verdict();
   const Exit exit = verdict == kAccepted   ? Exit::kYes
                     : verdict == kRejected ? Exit::kNo
@@ -102,6 +88,8 @@ Answer describe(const verifier::Verification& verification, const std::string& f
   if (arguments.json) {
     Json::Object json = to_json(verification);
     json.emplace(json.begin(), "file", file);
+    if (arguments.gate)
+      json.emplace_back("workloads", Json::Array(workloads.begin(), workloads.end()));
     if (needs_fetch) json.emplace_back("fetch_command", command);
     return {exit, Json(std::move(json)).dump()};
   }
@@ -132,9 +120,12 @@ Answer describe(const Error& error, Exit exit, const std::string& file,
 }
 
 Answer judge(const std::string& file, const verifier::Context& context,
-             const VerifyArguments& arguments) {
+             const std::optional<gate::State>& trusted, const VerifyArguments& arguments) {
   try {
-    return describe(verify(verifier::read_evidence(file), context), file, arguments);
+    const verifier::Evidence evidence = verifier::read_evidence(file);
+    return describe(trusted ? verify_against(*trusted, evidence, context)
+                            : gate::Attested{verify(evidence, context)},
+                    file, arguments);
   } catch (const BadInput& error) {
     return describe(error, Exit::kBadInput, file, arguments);
   } catch (const CannotDecide& error) {
@@ -148,11 +139,12 @@ Answer judge(const std::string& file, const verifier::Context& context,
 Exit run_verify(const VerifyArguments& arguments) {
   check_usage(arguments);
   const verifier::Context context = load_context(arguments);
+  const std::optional<gate::State> trusted = load_gate(arguments);
   const std::vector<std::string>& files = arguments.trust.evidence;
   std::map<Exit, size_t> counts;
   in_parallel(
       files.size(), "verified",
-      [&](size_t index) { return judge(files[index], context, arguments); },
+      [&](size_t index) { return judge(files[index], context, trusted, arguments); },
       [&](const Answer& answer) {
         if (!answer.message.empty()) print_message(answer.message);
         if (!answer.result.empty()) print_result(answer.result);
@@ -182,16 +174,13 @@ void add_verify(Command program) {
   arguments.trust.declare(command);
   command.optional("--initdata", arguments.initdata, "SRC",
                    "The policy that the guest must be bound to, in any form");
-  command.optional("--workload", arguments.workload, "NAME", "Which one, if SRC has several");
-  command.optional("--measurement", arguments.measurement, "HEX",
-                   "The guest image's launch measurement: MEASUREMENT or MRTD");
-  command.optional("--nonce", arguments.nonce, "HEX", "What REPORT_DATA must hold, before zeros");
-  command.optional("--expect", arguments.expect, "FILE",
-                   "Expected values as JSON; `verbatim inspect --write-expect` starts one");
-  command.repeated("--skip", arguments.skip, "CHECK,...",
-                   "Any of revocation, tcb, debug, vmpl, measurement, nonce and initdata");
-  command.flag("--azure-vtpm", arguments.azure_vtpm,
-               "The measurement is Azure's paravisor: take the nonce and init-data from its vTPM");
+  command.optional("--gate", arguments.gate, "DIR",
+                   "Accept only the digests that this gate trusts");
+  command.optional("--gate-pin", arguments.gate_pin, "HEX",
+                   "Its root, or a transition that it must hold; by default, DIR's own pin");
+  command.optional("--workload", arguments.workload, "NAME",
+                   "Which one of SRC; or without SRC, of the gate");
+  arguments.expect.declare(command);
   command.flag("--json", arguments.json, "Print a line of JSON for each file");
   command.footer(
       "A check that lacks its input leaves the verdict undecided, unless it is skipped.");

@@ -1,0 +1,11 @@
+# Reading a gate, and proposing. This is all that the MCP server links.
+add_library(verbatim_gate
+  admission.cc approval.cc approvers.cc attested.cc gate.cc history.cc inbox.cc process.cc
+  propose.cc records.cc repository.cc trustee.cc
+  review/changes.cc review/diff.cc review/meaning.cc review/page.cc review/review.cc)
+target_link_libraries(verbatim_gate PUBLIC verbatim_verifier verbatim_initdata verbatim_audit)
+
+# Signing, accepting, and the server's hook.
+add_library(verbatim_gate_authority
+  authority/accept.cc authority/approve.cc authority/hook.cc authority/setup.cc)
+target_link_libraries(verbatim_gate_authority PUBLIC verbatim_gate)

@@ -1,0 +1,61 @@
+#include "gate/admission.h"
+
+#include <fmt/core.h>
+
+#include "gate/refusal.h"
+#include "initdata/measured.h"
+#include "policy/audit/decoders.h"
+#include "policy/harden/known_rules.h"
+#include "policy/policy_data.h"
+
+namespace verbatim::gate {
+namespace {
+
+[[noreturn]] void refuse_difference(std::string_view difference) {
+  throw BadInput("decoder_difference", fmt::format("it can be read in two ways: {}", difference));
+}
+
+// Trustee finds policy_data by searching the text, and must find what the agent evaluates.
+void require_one_policy_data(const std::string& text) {
+  const rego::Outline outline{rego::Policy(text)};
+  for (const std::string& difference : policy::audit::decoder_differences(outline)) {
+    // The others are about characters that fool editors alone, and the review shows those.
+    if (difference.find(policy::kPolicyData) != difference.npos) refuse_difference(difference);
+  }
+  if (policy::data_rule_of(outline) == nullptr && text.find("policy_data := {") != text.npos) {
+    refuse_difference("the text has \"policy_data := {\", but not as one rule of plain data");
+  }
+}
+
+}  // namespace
+
+initdata::Source parse_document(const Request& request, const std::string& content) {
+  initdata::Source source = request.is_bare_policy ? initdata::source_from_policy(content)
+                                                   : initdata::source_from_toml(content);
+  if (source.algorithm != request.algorithm) {
+    throw Refusal("wrong_algorithm", "the request names another algorithm than the document does");
+  }
+  return source;
+}
+
+void require_agreement(const initdata::Source& source) {
+  if (!source.disagreements.empty()) refuse_difference(source.disagreements.front());
+}
+
+void admit(const Proposal& proposal, const State& state) {
+  const Request& request = proposal.request;
+  if (proposal.content.size() > kMaxContentSize || proposal.note.size() > kMaxNoteSize) {
+    throw BadInput("too_large", fmt::format("a document may have {} bytes, and a note {}",
+                                            kMaxContentSize, kMaxNoteSize));
+  }
+  check_follows(proposal, state);
+  if (request.operation == Operation::kApprovers) {
+    require_usable_keys(parse_stored_approvers(proposal.content, request.threshold));
+  } else if (request.has_document()) {
+    const initdata::Source source = parse_document(request, proposal.content);
+    require_agreement(source);
+    if (source.policy) require_one_policy_data(*source.policy);
+  }
+}
+
+}  // namespace verbatim::gate

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "gate/history.h"
+#include "initdata/source.h"
+
+namespace verbatim::gate {
+
+// The document that `request` names, read as the kind that it names. Throws BadInput.
+initdata::Source parse_document(const Request& request, const std::string& content);
+
+// Throws BadInput if Kata's parts would read `source`, or its wrapping, differently.
+void require_agreement(const initdata::Source& source);
+
+// Whether this release takes `proposal` as the next transition. Unlike check_follows(), it parses
+// the content, and may grow stricter. Throws BadInput and CannotDecide.
+void admit(const Proposal& proposal, const State& state);
+
+}  // namespace verbatim::gate

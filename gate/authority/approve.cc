@@ -1,0 +1,55 @@
+#include "gate/authority/approve.h"
+
+#include <fmt/core.h>
+
+#include "base/escape.h"
+#include "base/file.h"
+#include "gate/inbox.h"
+#include "gate/refusal.h"
+
+namespace verbatim::gate {
+namespace {
+
+// The statement goes by file, which leaves the terminal to ssh-keygen.
+std::string sign(const std::string& statement, const std::string& key) {
+  const ScratchFolder folder;
+  const std::string path = folder.path() + "/approval";
+  write_file(path, statement);
+  if (!run_attended({.words = {"ssh-keygen", "-q", "-Y", "sign", "-f", key, "-n",
+                               std::string(kSignatureNamespace), path}})) {
+    throw BadInput("cannot_sign", printable(key) + ": ssh-keygen could not sign with it");
+  }
+  return read_file(path + ".sig", kMaxRecordSize);
+}
+
+}  // namespace
+
+ValidApproval approve(Gate& gate, const Request& request, const Review& review,
+                      const std::string& key, Time now, Time expires) {
+  if (expires <= now) throw BadInput("usage", "the approval would have expired already");
+  const std::string statement =
+      text_of(Terms{review.renderer, review.digest(), now - kClockSkew, expires}, request);
+  ValidApproval approval = check_approval({statement, sign(statement, key), review.text}, request,
+                                          gate.state().approvers, now);
+  Files files;
+  add_files(approval.stored, std::string(kWaitingApprovalStem), files);
+  const std::string ref = approval_ref(request, approval.signer);
+  Repository& repository = gate.repository();
+  const std::string commit = repository.write_commit(files, "", "Approval\n");
+  require_done(gate.move(ref, repository.refs(ref)[ref], commit));
+  return approval;
+}
+
+void check_review(const ValidApproval& approval, const Review& review) {
+  const std::string& person = approval.signer.person();
+  if (approval.terms.renderer > review.renderer) {
+    throw Refusal("renderer_unknown",
+                  fmt::format("{} signed a review by renderer {}, and this release has {}", person,
+                              approval.terms.renderer, review.renderer));
+  }
+  if (approval.terms.renderer == review.renderer && approval.stored.review != review.text) {
+    throw Refusal("review_differs", person + " signed another review than this change has");
+  }
+}
+
+}  // namespace verbatim::gate

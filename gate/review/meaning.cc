@@ -1,0 +1,239 @@
+#include "gate/review/meaning.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/escape.h"
+#include "policy/audit/audit.h"
+#include "policy/harden/known_rules.h"
+#include "policy/listed_variables.h"
+#include "policy/policy_data.h"
+#include "policy/rego/value_json.h"
+#include "policy/values.h"
+
+namespace verbatim::gate {
+namespace {
+
+namespace audit = policy::audit;
+using rego::Value;
+
+constexpr std::string_view kImagePath = R"(OCI.Annotations."io.kubernetes.cri.image-name")";
+
+// What people call a part of policy_data. Any other goes by its path, so none is left out.
+constexpr std::pair<std::string_view, std::string_view> kLabels[] = {
+    {kImagePath, "image"},
+    {"OCI.Process.Args", "command"},
+    {"OCI.Process.Cwd", "working directory"},
+    {"OCI.Process.User.UID", "user id"},
+    {"OCI.Process.User.GID", "group id"},
+    {"OCI.Process.User.AdditionalGids", "other group ids"},
+    {"OCI.Process.NoNewPrivileges", "no new privileges"},
+    {"OCI.Root.Readonly", "read-only root"},
+    {"OCI.Mounts", "mount"},
+    {"OCI.Linux.MaskedPaths", "masked path"},
+    {"OCI.Linux.ReadonlyPaths", "read-only path"},
+    {"exec_commands", "exec command"},
+    {"request_defaults.ExecProcessRequest.allowed_commands", "exec command, in any container"},
+    {"request_defaults.ExecProcessRequest.commands", "exec command line, in any container"},
+    {"request_defaults.ExecProcessRequest.regex", "exec pattern, in any container"},
+    {"request_defaults.CreateContainerRequest.allow_env_regex", "pattern for more variables"},
+};
+
+// Lists that read better on one line than with a line for each item.
+constexpr std::string_view kWholeLists[] = {"args", "OCI.Process.Args",
+                                            "OCI.Process.User.AdditionalGids",
+                                            "common.default_caps", "common.privileged_caps"};
+
+std::string label_of(const std::string& path) {
+  for (const auto& [known, label] : kLabels) {
+    if (known == path) return std::string(label);
+  }
+  // The dot keeps a key of the proposer's choice from reading as one of the labels.
+  return '.' + path;
+}
+
+std::string path_to(const std::string& path, const Value& key) {
+  const std::string_view text = policy::text_of(key);
+  const bool is_plain = !text.empty() && std::ranges::all_of(text, [](char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
+  });
+  return (path.empty() ? "" : path + '.') + (is_plain ? std::string(text) : rego::to_json(key));
+}
+
+bool is_list_of_texts(const Value& value) {
+  return value.is(Value::Type::kArray) && policy::texts_of(value).size() == value.values().size();
+}
+
+// Lists every part of one container's data, or of the data beside the containers.
+class FactLister {
+ public:
+  FactLister(const Value& data, const audit::Report& report, std::optional<size_t> container)
+      : data_(data), report_(report), container_(container) {}
+
+  std::vector<Fact> list(const Value& value) && {
+    add(value, "");
+    return std::move(facts_);
+  }
+
+ private:
+  void add(const Value& value, const std::string& path) {
+    if (path == "OCI.Process.Env" && is_list_of_texts(value)) return add_variables(value);
+    if (path == "OCI.Process.Capabilities" && value.is(Value::Type::kObject) &&
+        std::ranges::all_of(value.values(), is_list_of_texts)) {
+      return add_capabilities(value);
+    }
+    if (value.values().empty() || std::ranges::count(kWholeLists, path) > 0) {
+      add_whole(value, path);
+    } else if (value.is(Value::Type::kObject)) {
+      for (const auto& [key, member] : value.members()) add(member, path_to(path, key));
+    } else {
+      for (const Value& item : value.values()) add_whole(item, path);
+    }
+  }
+
+  void add_whole(const Value& value, const std::string& path) {
+    const bool is_text = value.is(Value::Type::kString);
+    Fact fact = {label_of(path), is_text ? std::string(value.as_string()) : rego::to_json(value),
+                 is_text};
+    if (path == kImagePath) {
+      fact.remark = has_finding("image_unchecked") ? "NOT ENFORCED: any image passes"
+                                                   : "not known to be enforced";
+    }
+    facts_.push_back(std::move(fact));
+  }
+
+  void add_variables(const Value& list) {
+    for (const std::string& entry : policy::texts_of(list)) {
+      const std::string_view name = policy::variable_name(entry);
+      std::string remark = pin_of(name);
+      if (policy::is_trimmed(entry)) remark += "; the stock agent trims it";
+      facts_.push_back({(name == entry ? "entry without = " : "variable ") + quote(name),
+                        std::string(policy::variable_value(entry)), true, std::move(remark)});
+    }
+  }
+
+  // With genpolicy's placeholders expanded, so that a longer default list shows where it applies.
+  void add_capabilities(const Value& sets) {
+    std::map<std::string, std::set<std::string>> sets_by_capability;
+    for (const auto& [set, list] : sets.members()) {
+      for (const std::string& item : policy::texts_of(list)) {
+        const bool is_placeholder = item == "$(default_caps)" || item == "$(privileged_caps)";
+        const Value& expanded =
+            is_placeholder ? data_["common"][item.substr(2, item.size() - 3)] : rego::kUndefined;
+        for (const std::string& name :
+             expanded.is_defined() ? policy::texts_of(expanded) : std::vector{item}) {
+          sets_by_capability[name].insert(path_to("", set));
+        }
+      }
+    }
+    for (const auto& [name, names] : sets_by_capability) {
+      facts_.push_back({"capability " + quote(name), fmt::format("{}", fmt::join(names, ", "))});
+    }
+  }
+
+  bool has_finding(std::string_view id_start) const {
+    return std::ranges::any_of(report_.findings, [&](const audit::Finding& finding) {
+      return finding.kind->id.starts_with(id_start) &&
+             (!finding.container || finding.container == container_);
+    });
+  }
+
+  // The only claim of enforcement that a review makes, and it is the audit's.
+  std::string pin_of(std::string_view name) const {
+    audit::Pin pin = audit::Pin::kUnknown;
+    if (container_ && *container_ < report_.containers.size() && !has_finding("policy_")) {
+      for (const audit::Variable& variable : report_.containers[*container_].variables) {
+        if (variable.name == name) pin = variable.pin;
+      }
+    }
+    if (pin == audit::Pin::kUnknown) return "not known to be enforced";
+    if (pin == audit::Pin::kAny) return "NOT ENFORCED: the host chooses the value";
+    return fmt::format(
+        "enforced at creation: {}{}",
+        pin == audit::Pin::kExact   ? "these bytes"
+        : pin == audit::Pin::kOneOf ? "any listed value"
+                                    : "only a shape",
+        report_.rules->hardening == policy::Hardening::kNone ? ", unless left out" : "");
+  }
+
+  const Value& data_;
+  const audit::Report& report_;
+  std::optional<size_t> container_;
+  std::vector<Fact> facts_;
+};
+
+void add_data(const Value& data, const audit::Report& report, Meaning& meaning) {
+  const Value& containers = data["containers"];
+  Value rest = data;
+  if (containers.is(Value::Type::kArray)) {
+    std::map<std::string, size_t> counts;
+    for (size_t i = 0; i < containers.values().size(); ++i) {
+      const Value& container = containers.values()[i];
+      std::string heading = "Container " + quote(policy::container_name(container));
+      if (const size_t count = ++counts[heading]; count > 1) heading += fmt::format(" #{}", count);
+      meaning.topics.push_back({heading, FactLister(data, report, i).list(container)});
+    }
+    rest = policy::with(data, {"containers"}, {});
+  }
+  if (!rest.values().empty()) {
+    meaning.topics.push_back({"Data for the whole pod", FactLister(data, report, {}).list(rest)});
+  }
+}
+
+// What the agent does with a request for which no rule holds.
+Topic defaults_of(const rego::Outline& outline) {
+  Topic topic = {"Defaults, where no other rule applies"};
+  for (const rego::ast::Rule& rule : outline.module().rules) {
+    if (rule.kind != rego::RuleKind::kDefault || !rule.value || !rule.value->is_literal()) continue;
+    topic.facts.push_back({quote(dotted_name(rule.head)), rego::to_json(rule.value->value)});
+  }
+  return topic;
+}
+
+void add_policy(const std::string& text, const audit::Report& report, Meaning& meaning) {
+  const rego::Outline outline{rego::Policy(text)};
+  const policy::RecognisedRules& rules = *report.rules;
+  constexpr const char* kHardenings[] = {"", ", hardened", ", hardened with --refuse-trimmed"};
+  meaning.has_known_rules = rules.name.has_value();
+  meaning.rules = rules.name ? fmt::format("the rules of {}{}", *rules.name,
+                                           kHardenings[static_cast<size_t>(rules.hardening)])
+                             : "UNKNOWN rules " + rules.fingerprint;
+  meaning.rules_text = text;
+  if (const rego::ast::Rule* rule = policy::data_rule_of(outline)) {
+    const size_t begin = rule->value->where.begin;
+    meaning.rules_text.replace(begin, rule->value->where.end - begin, "...");
+    add_data(policy::policy_data_of(outline.policy()), report, meaning);
+  }
+  meaning.topics.push_back(defaults_of(outline));
+}
+
+void add_findings(const audit::Report& report, Meaning& meaning) {
+  for (const audit::Finding& finding : report.findings) {
+    const audit::FindingKind& kind = *finding.kind;
+    const std::string place =
+        finding.container ? " in " + quote(report.containers.at(*finding.container).name) : "";
+    meaning.findings.push_back(fmt::format("{} {}{}: {}: {}", name_of(kind.severity), kind.id,
+                                           place, kind.summary, finding.detail));
+    if (kind.severity == audit::Severity::kHigh &&
+        std::ranges::count(meaning.high_findings, kind.id) == 0) {
+      meaning.high_findings.emplace_back(kind.id);
+    }
+  }
+}
+
+}  // namespace
+
+Meaning meaning_of(const initdata::Source& source) {
+  const audit::Report report = audit::audit(source.policy, source.disagreements);
+  Meaning meaning = {.rules = "NO POLICY: the guest image's own applies",
+                     .other_entries = source.data.value_or(initdata::Entries())};
+  meaning.other_entries.erase(std::string(initdata::kPolicyKey));
+  if (source.policy) add_policy(*source.policy, report, meaning);
+  add_findings(report, meaning);
+  return meaning;
+}
+
+}  // namespace verbatim::gate
