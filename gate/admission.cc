@@ -40,6 +40,7 @@ initdata::Source parse_document(const Request& request, const std::string& conte
 
 void require_agreement(const initdata::Source& source) {
   if (!source.disagreements.empty()) refuse_difference(source.disagreements.front());
+  if (source.policy) require_one_policy_data(*source.policy);
 }
 
 void admit(const Proposal& proposal, const State& state) {
@@ -52,9 +53,7 @@ void admit(const Proposal& proposal, const State& state) {
   if (request.operation == Operation::kApprovers) {
     require_usable_keys(parse_stored_approvers(proposal.content, request.threshold));
   } else if (request.has_document()) {
-    const initdata::Source source = parse_document(request, proposal.content);
-    require_agreement(source);
-    if (source.policy) require_one_policy_data(*source.policy);
+    require_agreement(parse_document(request, proposal.content));
   }
 }
 

@@ -10,7 +10,8 @@ namespace verbatim::gate {
 // The document that `request` names, read as the kind that it names. Throws BadInput.
 initdata::Source parse_document(const Request& request, const std::string& content);
 
-// Throws BadInput if Kata's parts would read `source`, or its wrapping, differently.
+// Throws BadInput if the policy does not load, or if Kata's parts and Trustee would read `source`,
+// or its wrapping, differently.
 void require_agreement(const initdata::Source& source);
 
 // Whether this release takes `proposal` as the next transition. Unlike check_follows(), it parses

@@ -34,7 +34,11 @@ void verify_signature(const Approval& approval, const Signer& signer) {
                      std::string(kSignatureNamespace), "-s", signature.path()}},
           approval.statement);
   if (verified.succeeded()) return;
-  if (verified.exit_code < 0) throw CannotDecide("cannot_run", "ssh-keygen was killed");
+  // It fails in the same way where it cannot work at all, as for a user without a name.
+  if (verified.exit_code < 0 || !list_fingerprints({signer}).succeeded()) {
+    throw CannotDecide("cannot_run",
+                       "ssh-keygen cannot check signatures here: " + verified.complaint());
+  }
   throw Refusal("signature_invalid", fmt::format("this is not {}'s signature of it: {}",
                                                  signer.person(), verified.complaint()));
 }

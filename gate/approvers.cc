@@ -10,7 +10,6 @@
 #include "base/base64.h"
 #include "base/byte_reader.h"
 #include "base/escape.h"
-#include "gate/process.h"
 #include "gate/records.h"
 #include "policy/values.h"
 
@@ -157,13 +156,19 @@ Approvers parse_stored_approvers(std::string_view text, size_t threshold) {
   return approvers;
 }
 
-void require_usable_keys(const Approvers& approvers) {
+Finished list_fingerprints(const std::vector<Signer>& signers) {
   std::string keys;
-  for (const Signer& signer : approvers.signers) keys += signer.public_key() + '\n';
-  const Finished listed = run({.words = {"ssh-keygen", "-l", "-E", "sha256", "-f", "-"}}, keys);
+  for (const Signer& signer : signers) keys += signer.public_key() + '\n';
+  return run({.words = {"ssh-keygen", "-l", "-E", "sha256", "-f", "-"}}, keys);
+}
+
+void require_usable_keys(const Approvers& approvers) {
+  const Finished listed = list_fingerprints(approvers.signers);
   for (const Signer& signer : approvers.signers) {
     if (listed.out.find(signer.fingerprint()) != listed.out.npos) continue;
-    throw BadInput("approvers_key", "ssh-keygen cannot use a key of " + signer.person());
+    throw BadInput("approvers_key",
+                   fmt::format("ssh-keygen cannot use a key of {}{}", signer.person(),
+                               listed.succeeded() ? "" : ": " + listed.complaint()));
   }
 }
 

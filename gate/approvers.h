@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "gate/process.h"
+
 namespace verbatim::gate {
 
 // Keeps a signature made for Git or a file from counting as an approval, and the reverse.
@@ -39,6 +41,9 @@ Approvers parse_approvers(std::string_view text, size_t threshold);
 
 // Takes only what Approvers::text() writes.
 Approvers parse_stored_approvers(std::string_view text, size_t threshold);
+
+// Runs `ssh-keygen -l` on the keys.
+Finished list_fingerprints(const std::vector<Signer>& signers);
 
 // Has ssh-keygen confirm that each key is usable, and in its only encoding. Throws BadInput.
 void require_usable_keys(const Approvers& approvers);

@@ -27,19 +27,19 @@ std::string in_ascii(std::string_view bytes) {
 }
 
 // How much of `text` goes on a line with `room`. A break never falls in an escape, and where it can
-// it falls before a space: one at a line's end would not show.
+// it falls after a comma, or before a space: one at a line's end would not show.
 size_t break_in(std::string_view text, size_t room) {
   if (text.size() <= room) return text.size();
   size_t last = 0;
-  size_t before_space = 0;
+  size_t best = 0;
   for (size_t at = 0; at <= room;) {
     last = at;
-    if (at > 0 && text[at] == ' ' && text[at - 1] != ' ') before_space = at;
+    if (at > 0 && text[at - 1] != ' ' && (text[at] == ' ' || text[at - 1] == ',')) best = at;
     const std::string_view rest = text.substr(at, std::size("\\u{10ffff}") - 1);
     const size_t brace = rest.starts_with("\\u{") ? rest.find('}') : rest.npos;
     at += brace != rest.npos ? brace + 1 : rest.starts_with('\\') ? 2 : 1;
   }
-  return before_space + kLongestWord > room ? before_space : last;
+  return best + kLongestWord > room ? best : last;
 }
 
 }  // namespace

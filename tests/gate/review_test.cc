@@ -1,0 +1,197 @@
+#include "gate/review/review.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <random>
+
+#include "base/text.h"
+#include "gate/admission.h"
+#include "gate/propose.h"
+#include "gate/review/diff.h"
+#include "initdata/pack.h"
+#include "policy/harden/harden.h"
+#include "tests/gate/world.h"
+#include "tests/policy/pods.h"
+
+namespace verbatim::testing {
+namespace {
+
+gate::Proposal draft(const gate::State& state, const std::string& text) {
+  gate::Proposal proposal = draft_document(state, "web", initdata::read_source(text, "test"));
+  proposal.request.proposer = "pipeline";
+  return proposal;
+}
+
+// An empty `before` makes it a new workload.
+std::string review_of(const std::string& before, const std::string& after,
+                      const std::string& note = "") {
+  gate::State state;
+  if (!before.empty()) state.workloads["web"] = {draft(state, before).request, before};
+  gate::Proposal proposal = draft(state, after);
+  proposal.note = note;
+  admit(proposal, state);
+  return render_review(proposal, state).text;
+}
+
+// With each line whole again.
+std::string unwrapped(std::string text) {
+  for (const char* mark : {" ", "+", "-", "!"})
+    text = replaced(text, fmt::format("\n{}   |", mark), "");
+  return text;
+}
+
+TEST(Review, ChangesOnlyWithItsVersion) {
+  REQUIRE_SHARED_DATA();
+  const std::string policy = probe_policy();
+  const std::string reviews = review_of("", policy) +
+                              review_of(policy, replaced(policy, "=value\\n", "=value")) +
+                              review_of(policy, document());
+  EXPECT_EQ(fmt::format("{} {}", gate::kRendererVersion, gate::sha256_of(reviews)),
+            "1 c9f9bf09ca33cf87f98f83ef339bc6bbe5356591324f31f59ab8abbc6278af4f")
+      << "reviews have changed: raise kRendererVersion, and then update this value";
+}
+
+TEST(Review, NamesEachKindOfChange) {
+  REQUIRE_SHARED_DATA();
+  const std::string data = Json::parse(read_shared("probe/policy_data.json")).dump();
+  const auto pack = [rules = probe_rules()](const std::string& text, const std::string& url) {
+    return initdata::make_document(HashAlgorithm::kSha256,
+                                   {{"policy.rego", rules + text}, {"aa.toml", url}});
+  };
+  std::string changed = data;
+  for (const auto& [from, to] : std::vector<std::pair<std::string, std::string>>{
+           {R"("/pause")", R"("/bin/sh")"},
+           {R"("UID":65535)", R"("UID":7)"},
+           {R"("/etc/hostname")", R"("/etc/shadow")"},
+           {"python:3.13-alpine", "python:other"},
+           {"T_INNER=a", "T_INNER=\u200Ba"},
+           {R"("regex":[])", R"("regex":[".*"])"},
+           {R"("WriteStreamRequest":false)", R"("WriteStreamRequest":true)"},
+           {R"("ReadStreamRequest":true)", R"("ReadStreamRequest":false)"}}) {
+    changed = replaced(changed, from, to);
+  }
+  const std::string text =
+      unwrapped(review_of(pack(data, "url = 'a'\n"), pack(changed, "url = 'b'\n")));
+  for (const char* line :
+       {"+ command: [\"/bin/sh\"]\n", "- user id: 65535\n+ user id: 7\n",
+        "+ mount: {\"destination\":\"/etc/shadow\"",
+        "+ image: \"python:other\"\n+   (NOT ENFORCED: any image passes)\n",
+        "! this adds \"\\u{200b}\" at the start\n", "+ exec pattern, in any container: \".*\"\n",
+        "Init-data key \"aa.toml\"\n- 1: \"url = 'a'\\n\"\n+ 1: \"url = 'b'\\n\"\n",
+        "+ high stream_write", "- medium stream_read"}) {
+    EXPECT_CONTAINS(text, std::string("\n") + line);
+  }
+}
+
+TEST(Review, ClaimsEnforcementOnlyUnderKnownRules) {
+  REQUIRE_SHARED_DATA();
+  const std::string known = probe_policy();
+  const std::string plain = unwrapped(review_of("", known));
+  EXPECT_CONTAINS(plain, "\"3.13.15\"\n+   (enforced at creation: these bytes, unless left out)\n");
+  EXPECT_CONTAINS(plain, "\"$(host-name)\"\n+   (NOT ENFORCED: the host chooses the value)\n");
+  const std::string hardened =
+      policy::harden(rego::Outline(rego::Policy(known)), policy::Hardening::kExact).text;
+  EXPECT_CONTAINS(review_of(known, hardened),
+                  "\"3.13.15\"\n+   (enforced at creation: these bytes)\n");
+
+  const std::string open = replaced(known, "SetPolicyRequest := false", "SetPolicyRequest := true");
+  const std::string text = unwrapped(review_of(known, open));
+  EXPECT_CONTAINS(text, "\n+ UNKNOWN rules ");
+  EXPECT_CONTAINS(text, "\n+ \"SetPolicyRequest\": true\n");
+  EXPECT_CONTAINS(text, ": \"default SetPolicyRequest := true\\n\"\n");
+  EXPECT_CONTAINS(text, "\n+ high policy_replaceable");
+  EXPECT_FALSE(contains(text, "+   (enforced"));
+}
+
+TEST(Review, TakesEveryPublishedPolicy) {
+  REQUIRE_SHARED_DATA();
+  const std::vector<initdata::Source> sources = published_policies();
+  ASSERT_GE(sources.size(), 15);
+  for (const initdata::Source& source : sources) {
+    const std::string text = review_of("", source.measured);
+    EXPECT_CONTAINS(text, "\n+ the rules of ") << source.place;
+    EXPECT_CONTAINS(text, "\n+ command: [") << source.place;
+  }
+}
+
+TEST(Review, MentionsAChangeOfAnyByte) {
+  const std::string before = "# A comment.\n" + document() + "'aa.toml' = 'x'\n";
+  size_t admitted = 0;
+  for (size_t at = 0; at < before.size(); ++at) {
+    std::string after = before;
+    after[at] = '~';
+    std::string text;
+    try {
+      text = unwrapped(review_of(before, after));
+    } catch (const Error&) {
+      continue;
+    }
+    ++admitted;
+    const std::string bytes = text.substr(text.find("\nEvery changed byte"));
+    EXPECT_NE(bytes.find('~', bytes.find("\n+ ")), bytes.npos) << at << text;
+  }
+  EXPECT_GT(admitted, 300);
+}
+
+TEST(Review, AProposalCannotForgeALine) {
+  const std::string forged = "FORGED\\n+ FORGED\\r\\u001b[2K\\u202e\\u0430\\n```\\n<b>FORGED" +
+                             std::string(200, ' ') + "FORGED" + std::string(200, '`');
+  const std::string raw = Json::parse('"' + forged + '"').string();
+  const std::string policy = fmt::format(
+      R"(package agent_policy
+policy_data := {{"{0}": "{0}", "containers": [{{"OCI": {{
+  "Annotations": {{"io.kubernetes.cri.container-name": "{0}"}},
+  "Process": {{"Env": ["{0}={0}"], "Args": ["{0}"], "Capabilities": {{"{0}": ["{0}"]}}}}}}}}]}})",
+      forged);
+  const std::string text = review_of(
+      document(),
+      initdata::make_document(HashAlgorithm::kSha256, {{"policy.rego", policy}, {raw, raw}}), raw);
+  EXPECT_CONTAINS(unwrapped(text), "\\u{1b}[2K\\u{202e}\\u{430}");
+  for (const std::string& line : gate::lines_in(text)) {
+    EXPECT_LE(line.size(), 81) << line;
+    EXPECT_TRUE(
+        std::ranges::all_of(line, [](char c) { return c == '\n' || (c >= ' ' && c <= '~'); }));
+    const size_t start = line.find_first_not_of(" +-!");
+    EXPECT_TRUE(line[start] != 'F' && line[start] != '`' && line[start] != '<') << line;
+  }
+  const std::string markdown = gate::to_markdown({1, text});
+  const std::string fence = markdown.substr(0, markdown.find("diff\n"));
+  EXPECT_EQ(text.find(fence), text.npos);
+  EXPECT_CONTAINS(markdown, "diff\n" + text + fence + '\n');
+}
+
+TEST(Review, CanReplaceWhatThisReleaseCannotRead) {
+  gate::State state;
+  state.workloads["web"] = {draft(state, document()).request, "from another release"};
+  EXPECT_CONTAINS(render_review(draft(state, document("a")), state).text,
+                  "\n- a document that cannot be judged");
+}
+
+TEST(Diff, ItsHunksTurnOneListIntoTheOther) {
+  std::mt19937 random(1);
+  const auto list = [&](size_t size) {
+    Words items(size);
+    for (std::string& item : items) item = std::to_string(random() % 3);
+    return items;
+  };
+  for (size_t round = 0; round < 2000; ++round) {
+    const Words before = list(round == 0 ? 5000 : random() % 8);
+    const Words after = list(round == 0 ? 5000 : random() % 8);
+    Words result;
+    size_t done = 0;
+    for (const gate::Hunk& hunk : gate::diff(before, after)) {
+      while (done < hunk.old_begin) result.push_back(before.at(done++));
+      for (size_t i = hunk.new_begin; i < hunk.new_end; ++i) result.push_back(after.at(i));
+      done = hunk.old_end;
+    }
+    while (done < before.size()) result.push_back(before[done++]);
+    ASSERT_EQ(result, after);
+  }
+  EXPECT_EQ(gate::diff(Words{"a", "b", "c"}, Words{"x", "b", "y"}).size(), 2);
+  EXPECT_EQ(gate::edit_between("a\u00A0b", "a\u00A1b").added, "\u00A1");
+  EXPECT_EQ(gate::edit_between("a\u00A0b", "a\u00E0b").removed, "\u00A0");
+}
+
+}  // namespace
+}  // namespace verbatim::testing

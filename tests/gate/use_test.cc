@@ -1,0 +1,286 @@
+// What relies on a gate: verify, Trustee, a model, and a reader of the guide.
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <array>
+#include <filesystem>
+
+#include "base/base64.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "gate/review/diff.h"
+#include "policy/rego/evaluator.h"
+#include "policy/rego/value_json.h"
+#include "tests/cli/json_lines.h"
+#include "tests/gate/world.h"
+#include "verifier/simulator/tdx.h"
+
+namespace verbatim::testing {
+namespace {
+
+namespace fs = std::filesystem;
+using Verify = GateTest;
+using Mcp = GateTest;
+using Guide = GateTest;
+
+TEST_F(Verify, TheGateCanBeNarrowedButNotSkipped) {
+  accepted("web", document());
+  accepted("api", document("a"));
+  const Words verify = Words{"verify", "--gate", gate_, "--json"} + simulate("guest", document());
+  const auto with = [&](const Words& words, std::string_view input = "") {
+    return run_verbatim(verify + words, input);
+  };
+  EXPECT_EQ(with({"--workload", "web"}).exit_code, 0);
+  EXPECT_TRUE(refused(with({"--workload", "api"}), "not_approved"));
+  EXPECT_EQ(with({"--initdata", "-"}, document()).exit_code, 0);
+  EXPECT_TRUE(refused(with({"--initdata", "-"}, document("a")), "binding_mismatch"));
+  EXPECT_TRUE(refused(with({"--skip", "initdata"}), "cannot be skipped", 2));
+  EXPECT_TRUE(refused(with({"--gate-pin", std::string(64, '0')}), "lacks the pinned", 2));
+  EXPECT_TRUE(refused(run_verbatim(Words{"verify", "--gate", gate_, "--initdata", "-", "--json"} +
+                                       simulate("other", document("b")),
+                                   document("b")),
+                      "not_approved"));
+}
+
+TEST_F(Verify, RealHardwareIsAcceptedOnceItsPolicyIs) {
+  REQUIRE_SHARED_DATA();
+  const std::string real = shared_path("attestation/snp/aci-v3-milan-policy/");
+  const Words verify = {
+      "verify",       real + "report.bin", "--gate",       gate_,
+      "--collateral", real + "vcek.der",   "--collateral", shared_path("attestation/amd"),
+      "--cache",      path("none"),        "--at",         "2026-07-15T14:56:56Z",
+      "--skip",       "measurement,nonce", "--json"};
+  const std::string id = approved("real", read_file(real + "policy.rego"));
+  EXPECT_TRUE(refused(run_verbatim(verify), "not_approved"));
+  ASSERT_EQ(accept(id), "ACCEPTED");
+  const Json result = json_of(run_verbatim(verify));
+  EXPECT_EQ(result.at("workloads").dump(), R"(["real"])");
+  EXPECT_CONTAINS(result.at("warnings").dump(), "policy_not_for_kata");
+}
+
+TEST_F(Verify, ASimulatedTdxQuoteMustCarryAllOfTheDigest) {
+  const std::string text = replaced(document(), "sha256", "sha384");
+  accepted("web", text);
+  const verifier::Time now = verifier::current_time();
+  verifier::simulator::TdxScenario scenario(verifier::simulator::TdxKeys(), now);
+  for (const size_t size : {size_t{48}, size_t{32}}) {
+    scenario.mr_config_id = digest(HashAlgorithm::kSha384, text).substr(0, size);
+    const verifier::simulator::TdxEvidence evidence = scenario.sign();
+    const Outcome outcome =
+        run_verbatim({"verify", write("quote", evidence.quote), "--gate", gate_,
+                      "--insecure-trust-root", write("root", evidence.root), "--cache",
+                      path("none"), "--skip", "revocation,tcb,measurement,nonce"});
+    EXPECT_TRUE(contains(outcome.out, size == 48 ? "workload web" : "failed: initdata"));
+    EXPECT_EQ(outcome.exit_code, size == 48 ? 0 : 1);
+  }
+}
+
+class Trustee : public GateTest {
+ protected:
+  std::string evaluate(const std::string& text, std::string_view rule, const std::string& input,
+                       const std::string& data) {
+    const std::array<std::string_view, 2> query = {"policy", rule};
+    return rego::to_json(rego::Evaluator(rego::Policy(text))
+                             .query(query, rego::parse_json(input), rego::parse_json(data)));
+  }
+
+  // The default is that of Trustee's CPU policy. The function STANDS IN for Trustee's extension.
+  std::string appraise(const std::string& claims, bool is_registered = true) {
+    const Json message = Json::parse(read_file(path("out/reference-values.json")));
+    EXPECT_EQ(message.at("version").string() + ' ' + message.at("type").string(), "0.1.0 sample");
+    return evaluate(
+        "package policy\nimport rego.v1\ndefault sourced_data := 0\n"
+        "query_reference_value(name) := object.get(data.registered, name, null)\n" +
+            read_file(path("out/attestation-rules.rego")),
+        "sourced_data", claims,
+        fmt::format(R"({{"registered":{}}})",
+                    is_registered ? from_base64(message.at("payload").string()) : "{}"));
+  }
+
+  std::string release(const std::string& claims, const std::string& repository,
+                      const std::string& status = "affirming") {
+    return evaluate(
+        read_file(path("out/resource-policy.rego")), "allow",
+        fmt::format(
+            R"({{"submods":{{"cpu0":{{"ear.status":"{}","ear.veraison.annotated-evidence":{}}}}}}})",
+            status, claims),
+        fmt::format(R"({{"plugin":"resource","resource-path":["{}","key","1"]}})", repository));
+  }
+
+  static std::string claims(std::string_view tee, std::string_view digest) {
+    return fmt::format(R"({{"{}":{{}},"init_data":"{}"}})", tee, digest);
+  }
+};
+
+TEST_F(Trustee, ReleasesSecretsToAcceptedWorkloadsOnly) {
+  accepted("web", document());
+  accepted("api", document("a"));
+  approved("waiting", document("b"));
+  ASSERT_EQ(run("export", {"--trustee", path("out")}).exit_code, 0);
+  const std::string web = host_data_of(document());
+  const std::string pcr =
+      gate::sha256_of(std::string(32, '\0') + digest(HashAlgorithm::kSha256, document()));
+  for (const std::string& good : {claims("snp", web), claims("tdx", web + std::string(32, '0')),
+                                  claims("az-snp-vtpm", pcr), claims("az-tdx-vtpm", pcr)}) {
+    EXPECT_EQ(appraise(good), "2") << good;
+    EXPECT_EQ(appraise(good, false), "96") << good;
+    EXPECT_EQ(release(good, "web"), "true") << good;
+    EXPECT_EQ(release(good, "default"), "true") << good;
+    EXPECT_EQ(release(good, "api"), "false") << good;
+    EXPECT_EQ(release(good, "web", "warning"), "false") << good;
+  }
+  for (const std::string& bad :
+       {claims("snp", host_data_of(document("b"))), claims("sample", web), claims("snp", pcr),
+        claims("tdx", web), std::string(R"({"snp":{}})")}) {
+    EXPECT_EQ(appraise(bad), "96") << bad;
+    EXPECT_EQ(release(bad, "default"), "false") << bad;
+  }
+}
+
+TEST_F(Trustee, AnEmptyGateOverwritesWhatWasRegistered) {
+  ASSERT_EQ(run("export", {"--trustee", path("out")}).exit_code, 0);
+  const Json message = Json::parse(read_file(path("out/reference-values.json")));
+  EXPECT_CONTAINS(from_base64(message.at("payload").string()),
+                  R"("verbatim.default.init_data.snp":[])");
+  EXPECT_EQ(appraise(claims("snp", host_data_of(document()))), "96");
+  EXPECT_EQ(release(claims("snp", host_data_of(document())), "default"), "false");
+}
+
+Json call(const char* tool, Json::Object arguments) {
+  return Json::Object{{"name", tool}, {"arguments", std::move(arguments)}};
+}
+
+TEST_F(Mcp, EachToolGivesTheCommandLinesAnswer) {
+  REQUIRE_MCP_SDK();
+  accepted("web", document());
+  const std::string id = propose("web", document("a"));
+  simulate("guest", document());
+  fs::copy(source_path("examples"), path(""));
+  const std::string at = verifier::format_time(verifier::current_time());
+  const std::vector<std::pair<Json, Words>> cases = {
+      {call("digest", {{"source", path("pod.yaml")}}), {"digest", "./pod.yaml"}},
+      {call("audit", {{"source_text", read_file(path("pod.yaml"))}}), {"audit", "./pod.yaml"}},
+      {call("explain", {{"source", "pod.yaml"}, {"denial", "trimmed-request.jsonl"}}),
+       {"explain", "./pod.yaml", "./trimmed-request.jsonl"}},
+      {call("verify", {{"evidence", "guest/report.bin"},
+                       {"collateral", Json::Array{"guest/collateral"}},
+                       {"at", at}}),
+       {"verify", "./guest/report.bin", "--collateral=guest/collateral", "--cache=none",
+        "--gate=gate", "--at", at}},
+      {call("review", {{"id", id}}), {"gate", "review", "gate", id}},
+      {call("propose", {{"name", "api"}, {"source", "pod.yaml"}, {"note", "--revoke"}}),
+       {"gate", "propose", "gate", "api", "pod.yaml", "--note=--revoke"}},
+      {call("propose", {{"name", "web"}, {"revoke", true}}),
+       {"gate", "propose", "gate", "web", "--revoke"}},
+      {call("status", {}), {"gate", "status", "gate"}}};
+  Json::Array calls;
+  for (const auto& [request, words] : cases) calls.push_back(request);
+  const std::vector<Json> answers =
+      call_with_sdk({install(), "mcp", "--root", path(""), "--gate", gate_}, calls);
+  for (size_t i = 0; i < cases.size(); ++i) {
+    const Outcome outcome = run_program(Words{"env", "--chdir", path(""), "bin/verbatim"} +
+                                        cases[i].second + Words{"--json"});
+    const Json& answer = answers.at(i + 1);
+    ASSERT_FALSE(answer.at("isError").boolean()) << answer.dump();
+    const Json& content = answer.at("structuredContent");
+    EXPECT_EQ(content.at("exit_code").unsigned_integer(), outcome.exit_code);
+    EXPECT_EQ(content.at("results").dump(), Json(json_lines(outcome)).dump());
+  }
+  EXPECT_EQ(status("proposal").size(), 3);
+  EXPECT_EQ(exported().size(), 1);
+}
+
+TEST_F(Mcp, ReadsNothingOutsideItsRoot) {
+  REQUIRE_MCP_SDK();
+  const std::string secret = write("secret.toml", document());
+  fs::create_directories(path("root/folder"));
+  fs::create_symlink(secret, path("root/absolute"));
+  fs::create_symlink("../../secret.toml", path("root/folder/relative"));
+  fs::create_directory_symlink("..", path("root/up"));
+  ASSERT_EQ(mkfifo(path("root/fifo").c_str(), 0600), 0);
+  write("root/-", document("a"));
+  std::vector<std::pair<Json, std::string>> cases = {
+      {call("verify", {{"evidence", "-"}, {"collateral", Json::Array{"folder"}}}), "outside"},
+      {call("digest", {{"source", "fifo"}}), "no regular file"},
+      {call("digest", {{"source", std::string("-\0x", 3)}}), "NUL"},
+      {call("digest", {{"source", 1}}), "expected a string"},
+      {call("digest", {}), "missing"},
+      {call("status", {{"gate", gate_}}), "no argument"},
+      {call("status", {}), "without --gate"}};
+  for (const std::string& name : Words{secret, "../secret.toml", "absolute", "folder/relative",
+                                       "up/secret.toml", path("root/../secret.toml")}) {
+    cases.emplace_back(call("digest", {{"source", name}}), "outside");
+  }
+  Json::Array calls;
+  for (const auto& [request, cause] : cases) calls.push_back(request);
+  calls.push_back(call("digest", {{"source", "-"}}));
+  const std::vector<Json> answers =
+      call_with_sdk({build_path("bin/verbatim"), "mcp", "--root", path("root")}, calls);
+  for (size_t i = 0; i < cases.size(); ++i) {
+    EXPECT_TRUE(answers.at(i + 1).at("isError").boolean()) << i;
+    EXPECT_CONTAINS(answers.at(i + 1).dump(), cases[i].second);
+  }
+  EXPECT_CONTAINS(answers.back().dump(), host_data_of(document("a")));
+  EXPECT_TRUE(
+      refused(run_verbatim({"mcp", "--root", path("root"), "--gate", gate_}), "outside", 2));
+}
+
+TEST_F(Mcp, OutlivesBadMessages) {
+  const Outcome outcome = run_verbatim({"mcp", "--root", path(""), "--gate", gate_}, R"(not json
+[]
+{"jsonrpc":"2.0","id":1,"method":"ping","method":"tools/call"}
+{"jsonrpc":"2.0","id":2,"method":"resources/read"}
+{"jsonrpc":"2.0","id":3,"method":"tools/call","params":[]}
+{"jsonrpc":"2.0","method":"tools/call","params":{"name":"propose","arguments":{"name":"a","source_text":"package a"}}}
+{"jsonrpc":"2.0","id":4,"method":"tools/call","params":{"name":"propose","arguments":{"name":"--approvers=approvers"}}}
+)");
+  const std::vector<Json> answers = json_lines(outcome);
+  const Words codes = {"-32700", "-32600", "-32700", "-32601", "-32602"};
+  ASSERT_EQ(answers.size(), codes.size() + 1);
+  for (size_t i = 0; i < codes.size(); ++i)
+    EXPECT_EQ(answers[i].at("error").at("code").dump(), codes[i]);
+  EXPECT_CONTAINS(answers.back().dump(), "is no name");
+  EXPECT_TRUE(status("proposal").empty());
+}
+
+// In the guide's console blocks, "$ " starts a command. All other lines must be in the output, in
+// their order, and "..." in them stands for anything.
+TEST_F(Guide, RunsAsItIsWritten) {
+  std::string script = "set -e -o pipefail; exec 2>&1 < \"$0\"\n";
+  Words shown;
+  bool is_console = false;
+  for (const std::string& line : gate::lines_in(read_file(source_path("docs/gate.md")))) {
+    if (line.starts_with("```")) {
+      is_console = line == "```console\n";
+    } else if (is_console && (line.starts_with("$ ") || script.ends_with("\\\n"))) {
+      script += line.substr(2);
+    } else if (is_console && line != "\n" && line != "yes\n") {
+      for (const std::string& part : gate::lines_in(replaced(line, "...", "\n"))) {
+        shown.push_back(part.substr(0, part.size() - 1));
+      }
+    }
+  }
+  const Descriptor terminal(posix_openpt(O_RDWR | O_NOCTTY));
+  ASSERT_TRUE(terminal && grantpt(terminal.get()) == 0 && unlockpt(terminal.get()) == 0);
+  const Descriptor held(open(ptsname(terminal.get()), O_RDWR | O_NOCTTY));
+  ASSERT_EQ(::write(terminal.get(), "yes\nyes\n", 8), 8);
+  fs::create_directory(path("guide"));
+  fs::copy(source_path("examples"), path("guide/examples"));
+  const Outcome outcome = run_program(
+      {"env", "--chdir", path("guide"),
+       fmt::format("PATH={}:{}", build_path("bin"), std::getenv("PATH")),
+       "XDG_CACHE_HOME=" + path("cache"), "bash", "-c", script, ptsname(terminal.get())});
+  ASSERT_EQ(outcome.exit_code, 0) << outcome.out;
+  ASSERT_GT(shown.size(), 20);
+  size_t at = 0;
+  for (const std::string& part : shown) {
+    at = outcome.out.find(part, at);
+    ASSERT_NE(at, outcome.out.npos) << part << "\nis not in its place in:\n" << outcome.out;
+    at += part.size();
+  }
+}
+
+}  // namespace
+}  // namespace verbatim::testing
