@@ -108,8 +108,9 @@ TEST_F(Criterion, 02_AnAgentCanWriteNothingButItsOwnProposals) {
   const std::string clone = path("home/clone");
   ASSERT_EQ(agent({verbatim_, "gate", "clone", server.url(), clone, "--pin", root_}).exit_code, 0);
   EXPECT_TRUE(refused(agent({verbatim_, "gate", "accept", clone, id}), "DECLINED"));
-  for (const std::string& update : {others + ':' + kMain, ':' + approval, others + ':' + approval,
-                                    ':' + others, others + ":refs/heads/other"}) {
+  const Words updates = {others + ':' + kMain, ':' + approval, others + ':' + approval,
+                         ':' + others, others + ":refs/heads/other"};
+  for (const std::string& update : updates) {
     EXPECT_TRUE(
         refused(agent({"git", "-C", clone, "push", "--force", "origin", update}), "not_permitted"))
         << update;
