@@ -15,6 +15,8 @@ void add_commands(Command program) {
   add_inspect(program);
   add_verify(program);
   add_collateral(program);
+  add_gate(program);
+  add_mcp(program);
   program.footer(
       "SRC is a policy in any form: a manifest, an annotation's value, init-data or Rego.\n"
       "A file named - is standard input. `verbatim COMMAND --help` says more.\n"

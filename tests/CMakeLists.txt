@@ -46,6 +46,7 @@ add_test_folder(fuzz fuzz_targets)
 add_test_folder(api evidence_corpus verbatim_c)
 add_dependencies(api_tests verbatim)
 
+add_subdirectory(gate)
 add_subdirectory(guest)
 
 add_test(NAME HardwareScript.AgainstAMockCluster
