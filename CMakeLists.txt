@@ -23,6 +23,7 @@ add_subdirectory(policy)
 add_subdirectory(manifest)
 add_subdirectory(initdata)
 add_subdirectory(verifier)
+add_subdirectory(pss)
 add_subdirectory(cli)
 add_subdirectory(examples)
 

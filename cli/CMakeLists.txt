@@ -45,3 +45,5 @@ target_link_libraries(verbatim-simulate-snp PRIVATE verbatim_command_line verbat
 target_compile_definitions(verbatim-simulate-snp PRIVATE VERBATIM_VERSION="${PROJECT_VERSION}")
 set_target_properties(verbatim-simulate-snp PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+add_subdirectory(pss)

@@ -13,6 +13,7 @@ void add_audit(Command program);
 void add_harden(Command program);
 void add_initdata(Command program);
 void add_inspect(Command program);
+void add_pss(Command program);
 void add_run(Command program);
 void add_verify(Command program);
 

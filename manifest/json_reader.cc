@@ -12,10 +12,10 @@ class NodeHandler : public JsonHandler {
   explicit NodeHandler(TreeBuilder& builder) : builder_(builder) {}
 
   void on_null() override { builder_.add_scalar({}); }
-  void on_boolean(bool value) override { on_string(value ? "true" : "false"); }
-  void on_unsigned(uint64_t value) override { on_string(std::to_string(value)); }
-  void on_negative(int64_t value) override { on_string(std::to_string(value)); }
-  void on_decimal(std::string_view text) override { on_string(text); }
+  void on_boolean(bool value) override { add_plain(value ? "true" : "false"); }
+  void on_unsigned(uint64_t value) override { add_plain(std::to_string(value)); }
+  void on_negative(int64_t value) override { add_plain(std::to_string(value)); }
+  void on_decimal(std::string_view text) override { add_plain(text); }
   void on_key(std::string_view key) override { on_string(key); }
   void on_string(std::string_view value) override {
     builder_.add_scalar({.kind = Node::Kind::kScalar, .text = std::string(value)});
@@ -25,6 +25,10 @@ class NodeHandler : public JsonHandler {
   void on_end() override { builder_.close(); }
 
  private:
+  void add_plain(std::string_view text) {
+    builder_.add_scalar({.kind = Node::Kind::kScalar, .text = std::string(text), .is_plain = true});
+  }
+
   TreeBuilder& builder_;
 };
 

@@ -15,24 +15,6 @@ using Kind = Node::Kind;
 // Longer than any name that Kubernetes takes. It bounds what aliases can make of one long name.
 constexpr size_t kMaxNameSize = 1024;
 
-// Like kubectl, tries JSON on text that opens with a brace, and then YAML.
-std::vector<NodePointer> read_documents(std::string_view text) {
-  constexpr std::string_view kSpace = " \t\r\n";
-  const size_t first = text.find_first_not_of(kSpace);
-  if (first == text.npos || text[first] != '{') return read_yaml_documents(text);
-  try {
-    return read_json_documents(text);
-  } catch (const BadInput& json_error) {
-    try {
-      return read_yaml_documents(text);
-    } catch (const BadInput&) {
-      const size_t second = text.find_first_not_of(kSpace, first + 1);
-      if (second != text.npos && text[second] == '"') throw BadInput(json_error);
-      throw;
-    }
-  }
-}
-
 std::string name_at(const NodePointer& mapping, std::string_view key) {
   const NodePointer value = mapping ? mapping->find(key, Kind::kScalar) : nullptr;
   if (!value) return "";
@@ -88,6 +70,7 @@ void collect(const NodePointer& object, std::string_view implied_kind, Manifest&
     manifest.workloads.push_back({kind, name, name_at(metadata, "namespace"), object, pod});
   } else {
     manifest.other_kinds.insert(kind);
+    manifest.other_objects.emplace_back(kind, object);
   }
 }
 
@@ -114,9 +97,27 @@ bool Workload::is_named(std::string_view wanted) const {
   return equal_without_case(wanted, kind);
 }
 
+std::vector<NodePointer> read_documents(std::string_view text) {
+  constexpr std::string_view kSpace = " \t\r\n";
+  const size_t first = text.find_first_not_of(kSpace);
+  if (first == text.npos || text[first] != '{') return read_yaml_documents(text);
+  try {
+    return read_json_documents(text);
+  } catch (const BadInput& json_error) {
+    try {
+      return read_yaml_documents(text);
+    } catch (const BadInput&) {
+      const size_t second = text.find_first_not_of(kSpace, first + 1);
+      if (second != text.npos && text[second] == '"') throw BadInput(json_error);
+      throw;
+    }
+  }
+}
+
 Manifest read_manifest(std::string_view bytes) {
   Manifest manifest;
-  for (const NodePointer& document : read_documents(decode_text_file(bytes))) {
+  manifest.documents = read_documents(decode_text_file(bytes));
+  for (const NodePointer& document : manifest.documents) {
     if (document->kind != Kind::kNull) collect(document, "", manifest);
   }
   return manifest;

@@ -3,6 +3,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "manifest/node.h"
@@ -28,7 +29,13 @@ struct Manifest {
   std::vector<Workload> workloads;
   // The kinds of the objects that run no pods.
   std::set<std::string> other_kinds;
+  // Those objects, each with its kind.
+  std::vector<std::pair<std::string, NodePointer>> other_objects;
+  std::vector<NodePointer> documents;
 };
+
+// Like kubectl, tries JSON on UTF-8 text that opens with a brace, and then YAML. Throws BadInput.
+std::vector<NodePointer> read_documents(std::string_view text);
 
 // The objects of a YAML or JSON file, in order, through lists and several documents.
 // Throws BadInput.

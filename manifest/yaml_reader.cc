@@ -1,10 +1,6 @@
-#include <fmt/core.h>
-#include <yaml.h>
-
-#include <new>
-
 #include "manifest/readers.h"
 #include "manifest/tree_builder.h"
+#include "manifest/yaml_parser.h"
 
 namespace verbatim::manifest {
 namespace {
@@ -14,48 +10,6 @@ using Kind = Node::Kind;
 std::string_view view(const yaml_char_t* text) {
   return text != nullptr ? reinterpret_cast<const char*>(text) : "";
 }
-
-class Parser {
- public:
-  explicit Parser(std::string_view text) : text_(text.empty() ? "" : text) {
-    if (yaml_parser_initialize(&parser_) == 0) throw std::bad_alloc();
-    yaml_parser_set_encoding(&parser_, YAML_UTF8_ENCODING);
-    yaml_parser_set_input_string(&parser_, reinterpret_cast<const yaml_char_t*>(text_.data()),
-                                 text_.size());
-  }
-  Parser(const Parser&) = delete;
-  Parser& operator=(const Parser&) = delete;
-  ~Parser() {
-    yaml_event_delete(&event_);
-    yaml_parser_delete(&parser_);
-  }
-
-  // Valid until the next call.
-  const yaml_event_t& next() {
-    yaml_event_delete(&event_);
-    if (yaml_parser_parse(&parser_, &event_) == 0) fail();
-    return event_;
-  }
-
- private:
-  [[noreturn]] void fail() const {
-    if (parser_.error == YAML_MEMORY_ERROR) throw std::bad_alloc();
-    const yaml_mark_t& mark = parser_.problem_mark;
-    const std::string place =
-        parser_.error == YAML_READER_ERROR
-            ? line_and_column(text_, parser_.problem_offset)
-            : fmt::format("line {}, column {}", mark.line + 1, mark.column + 1);
-    std::string message = fmt::format("{}: not valid YAML: {}", place, parser_.problem);
-    if (parser_.context != nullptr) {
-      message += fmt::format(" {} from line {}", parser_.context, parser_.context_mark.line + 1);
-    }
-    throw BadInput("not_yaml", message);
-  }
-
-  std::string_view text_;
-  yaml_parser_t parser_ = {};
-  yaml_event_t event_ = {};
-};
 
 Node scalar_of(const yaml_event_t& event) {
   const auto& scalar = event.data.scalar;
@@ -73,6 +27,7 @@ Node scalar_of(const yaml_event_t& event) {
       (text.empty() || text == "~" || text == "null" || text == "Null" || text == "NULL")) {
     node.kind = Kind::kNull;
   }
+  node.is_plain = (plain && tag.empty()) || tag == YAML_BOOL_TAG || tag == YAML_INT_TAG;
   return node;
 }
 
@@ -108,7 +63,7 @@ void refuse_tag_directive(std::string_view text) {
 std::vector<NodePointer> read_yaml_documents(std::string_view text) {
   refuse_false_separator(text);
   refuse_tag_directive(text);
-  Parser parser(text);
+  YamlParser parser(text);
   TreeBuilder builder;
   while (true) {
     const yaml_event_t& event = parser.next();

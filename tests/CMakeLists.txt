@@ -29,6 +29,7 @@ add_test_folder(cli)
 add_dependencies(cli_tests verbatim verbatim-show-probe verbatim-simulate-snp)
 add_test_folder(verifier verbatim_simulator)
 
+add_subdirectory(pss)
 add_subdirectory(guest)
 
 add_test(NAME HardwareScript.AgainstAMockCluster

@@ -1,0 +1,121 @@
+// A quiet log proves little by itself. It may have holes, predate the label, or leave out writes;
+// and it sees only writes, so no steady pod and no monthly CronJob. Each needs its own evidence.
+
+#include "pss/change/evidence.h"
+
+#include <fmt/core.h>
+
+#include "base/escape.h"
+
+namespace verbatim::pss {
+namespace {
+
+using std::chrono::minutes;
+using verifier::format_time;
+using verifier::Time;
+
+constexpr minutes kClockSkew(5);
+
+void weigh_coverage(const AuditLog& log, AuditPeriod period, Time start, Evidence& evidence) {
+  Words& doubts = evidence.doubts;
+  const std::string span = format_time(log.first()) + " to " + format_time(log.last());
+  if (log.first() > start) doubts.push_back("the log covers less than seven days: " + span);
+  if (log.last() < period.now - AuditPeriod::kMaxAge) {
+    doubts.push_back("the log ends more than a day ago: " + span);
+  }
+  if (log.last() > period.now + kClockSkew) doubts.push_back("the log ends in the future: " + span);
+  const auto [begin, end] = log.longest_gap(start);
+  if (end - begin > period.max_gap) {
+    doubts.push_back(
+        fmt::format("the log has no event from {} to {}", format_time(begin), format_time(end)));
+  }
+  if (log.last_pod_creation() < start) {
+    doubts.emplace_back(
+        "the log shows no pod being admitted in any namespace, so it may leave out such requests");
+  }
+  evidence.facts.push_back(fmt::format(
+      "the log has {} events, from {}; its longest gap in the period is {} min (limit {} min)",
+      log.events(), span, std::chrono::ceil<minutes>(end - begin).count(), period.max_gap.count()));
+}
+
+void weigh_label(const Namespace& live, Standard standard, Time start, Evidence& evidence) {
+  if (live.label("audit") != standard.level_name() ||
+      live.label("audit-version") != standard.version_name()) {
+    evidence.doubts.push_back("the live namespace does not audit " + standard.name());
+    return;
+  }
+  Time since;
+  for (const char* name : {"audit", "audit-version"}) {
+    const auto found = live.label_times.find(std::string(kLabelPrefix) + name);
+    if (found == live.label_times.end()) {
+      evidence.doubts.emplace_back("managedFields does not say when the audit labels were set");
+      return;
+    }
+    since = std::max(since, found->second);
+  }
+  if (since > start) {
+    evidence.doubts.push_back(
+        fmt::format("the audit labels are known only since {}, so the log must reach {}",
+                    format_time(since), format_time(since + AuditPeriod::kLength)));
+  }
+  evidence.facts.push_back(
+      fmt::format("the namespace has audited {} since {}", standard.name(), format_time(since)));
+}
+
+void weigh_log(const Namespace& live, Standard standard, const AuditLog& log, AuditPeriod period,
+               Evidence& evidence) {
+  if (log.events() == 0) {
+    evidence.doubts.emplace_back("the log has no events");
+    return;
+  }
+  const Time start = log.last() - AuditPeriod::kLength;
+  evidence.facts.push_back(
+      fmt::format("the period is {} to {}", format_time(start), format_time(log.last())));
+  weigh_coverage(log, period, start, evidence);
+  weigh_label(live, standard, start, evidence);
+  const AuditLog::Sighting* last = log.last_violation(live.name);
+  if (last && last->time >= start) {
+    evidence.violations.push_back(fmt::format("at {}, {}", format_time(last->time), last->text));
+  } else {
+    evidence.facts.emplace_back("no write in the period violated the audit level, dry runs aside");
+  }
+}
+
+void weigh_workloads(const Namespace& live, Standard standard, const Workspace& workspace,
+                     Evidence& evidence) {
+  for (const Record& record : live.workloads) {
+    evidence.violations.push_back(printable(record.id.full_name()) + " violates in the cluster");
+  }
+  if (live.status() == "unknown") evidence.doubts.push_back(live.doubt());
+  if (live.status() == "clean") {
+    evidence.facts.push_back(fmt::format(
+        "its {} pods and all live templates pass, and the server's dry run agrees", live.pods));
+  }
+  for (const auto& [source, object] : workspace.objects()) {
+    if (!object->is_workload || object->id.namespace_name != live.name ||
+        check(read_pod(object->body), standard).empty()) {
+      continue;
+    }
+    const std::string name = printable(object->id.full_name());
+    if (object->is_helm_test) {
+      evidence.facts.push_back("warning: `helm test` will fail, since " + name + " violates");
+    } else {
+      evidence.violations.push_back(name + " violates in Git");
+    }
+  }
+  for (const std::string& problem : workspace.problems()) {
+    evidence.facts.push_back("warning: not checked in Git: " + problem);
+  }
+}
+
+}  // namespace
+
+Evidence weigh_evidence(const Namespace& live, Standard standard, const AuditLog& log,
+                        AuditPeriod period, const Workspace& workspace) {
+  Evidence evidence;
+  weigh_log(live, standard, log, period, evidence);
+  weigh_workloads(live, standard, workspace, evidence);
+  return evidence;
+}
+
+}  // namespace verbatim::pss

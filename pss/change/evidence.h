@@ -1,0 +1,30 @@
+#pragma once
+
+#include <chrono>
+
+#include "pss/change/audit_log.h"
+#include "pss/change/workspace.h"
+#include "pss/cluster/inventory.h"
+
+namespace verbatim::pss {
+
+// Whether a namespace is ready to enforce a standard. The lines are safe on a terminal.
+struct Evidence {
+  Words violations;  // What would break.
+  Words doubts;      // What is not shown.
+  Words facts;       // What is.
+};
+
+struct AuditPeriod {
+  static constexpr std::chrono::days kLength{7};
+  // How old the log's last event may be: exports lag.
+  static constexpr std::chrono::hours kMaxAge{24};
+
+  verifier::Time now;
+  std::chrono::minutes max_gap{60};
+};
+
+Evidence weigh_evidence(const Namespace& live, Standard standard, const AuditLog& log,
+                        AuditPeriod period, const Workspace& workspace);
+
+}  // namespace verbatim::pss

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "pss/program.h"
+
+namespace verbatim::pss {
+
+// New contents for one file of a repository.
+struct FileChange {
+  std::string path;
+  std::string bytes;
+};
+
+struct PullRequest {
+  std::string branch;
+  std::string title;
+  std::string body;
+  bool is_draft = false;
+};
+
+// One commit of a Git repository, and a scratch copy of its files. The user's work tree, index and
+// existing branches are never written. Failures of git and gh are CannotDecide.
+class Repository {
+ public:
+  // `base` is a branch, by default the current one. Throws BadInput.
+  Repository(const std::string& folder, const std::optional<std::string>& base);
+  Repository(const Repository&) = delete;
+  Repository& operator=(const Repository&) = delete;
+
+  // The regular files, from the repository's root.
+  Words files() const;
+  bool has_file(const std::string& path) const { return modes_.contains(path); }
+  // As Git stores it.
+  std::string committed_bytes(const std::string& path) const;
+
+  // In the scratch copy, and beside it.
+  std::string copy_of(const std::string& path) const { return scratch_path("tree/" + path); }
+  std::string scratch_path(const std::string& name) const { return scratch_.path + "/" + name; }
+
+  std::string git_folder() const;
+
+  // The title and body of a branch's last commit, if there is such a branch.
+  std::optional<PullRequest> find_branch(const std::string& branch) const;
+  // A new branch with one commit, whose message is the title and the body.
+  void commit(const FileChange& change, const PullRequest& request) const;
+  // Pushes the branch and opens its pull request, unless it has one. Returns the URL.
+  std::string open(const PullRequest& request, const std::string& remote) const;
+
+ private:
+  struct Scratch {
+    Scratch();
+    Scratch(const Scratch&) = delete;
+    Scratch& operator=(const Scratch&) = delete;
+    ~Scratch();
+
+    std::string path;
+  };
+
+  Program git(const Words& arguments, std::string input = "") const;
+
+  Scratch scratch_;
+  std::string root_;
+  std::string base_branch_;  // Empty for a detached HEAD.
+  std::string base_commit_;
+  std::map<std::string, std::string> modes_;
+};
+
+// "pss/STEP/NAME-1a2b3c4d". The same `purpose` gives the same name, so a second run finds it.
+std::string branch_name(std::string_view step, std::string name, std::string_view purpose);
+
+}  // namespace verbatim::pss

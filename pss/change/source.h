@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "pss/change/repository.h"
+#include "pss/record.h"
+
+namespace verbatim::pss {
+
+// An object as it would be applied.
+struct Rendered {
+  Identity id;
+  // For a workload, its pods' spec and the annotations that read_pod() reads. For a Secret null, as
+  // charts make those at random. Otherwise the whole object.
+  Json body;
+  bool is_workload = false;
+  bool is_helm_test = false;
+};
+
+using Rendering = std::vector<Rendered>;
+
+// Something in a repository that makes Kubernetes objects. Paths are from its root.
+struct Source {
+  enum class Kind { kManifest, kKustomization, kHelmRelease };
+
+  Kind kind = Kind::kManifest;
+  std::string path;  // The file, the kustomization's folder, or the chart.
+  // What may be edited: the file, all the resources, or the values in rising precedence.
+  Words files;
+  std::string release;
+  std::string namespace_name;
+  std::string problem;  // Why it cannot be rendered, if that is known. Safe on a terminal.
+
+  // From the scratch copy, with one more file of values. Throws BadInput and CannotDecide.
+  Rendering render(const Repository& repository, const std::string& more_values = "") const;
+};
+
+// Each kustomization that no other includes, and each YAML or JSON file outside those and charts.
+std::vector<Source> find_sources(const Repository& repository);
+
+// From NAMESPACE/RELEASE=CHART[,VALUES...]. Throws BadInput.
+Source helm_release(std::string_view description, const Repository& repository);
+
+// `path` without "." and "..", and empty for the root.
+std::string normal_path(const std::string& path);
+
+}  // namespace verbatim::pss
