@@ -163,7 +163,9 @@ class Fixer {
       }
     }
     if (std::ranges::count(fixed, match_.object, &Fixed::before) == 0) {
-      throw BadInput("no_effect", "rendered again, the workload is unchanged");
+      throw BadInput(
+          "no_effect",
+          "rendered again, the workload is unchanged; an overlay or a template overrides the edit");
     }
     change_ = change;
     fixed_ = std::move(fixed);

@@ -22,7 +22,12 @@ Workspace::Workspace(WorkspaceOptions options,
       repository_(options_.folder, options_.base),
       sources_(find_sources(repository_)) {
   for (const std::string& release : options_.helm_releases) {
-    sources_.push_back(helm_release(release, repository_));
+    Source source = helm_release(release, repository_);
+    // Its values are YAML, but no manifests.
+    std::erase_if(sources_, [&](const Source& other) {
+      return other.kind == Source::Kind::kManifest && is_among(other.path, source.files);
+    });
+    sources_.push_back(std::move(source));
   }
   size_t done = 0;
   for (const Source& source : sources_) {

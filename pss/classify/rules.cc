@@ -139,6 +139,10 @@ class Rules {
                  "the image's configuration, through --crane or --oci-layout");
     }
     if ((user ? user : image.uid()).value_or(0) == 0) {
+      if (!fails("runAsNonRoot") && !fails("runAsUser") && pod_.has_user_namespace) {
+        return add(Obstacle::kQuestion, name + " may be root in its user namespace",
+                   "a run of the workload without capabilities");
+      }
       if (user || !image.safe_user) {
         return add(Obstacle::kImage,
                    image.is_root() ? of_image + " runs as root"

@@ -133,7 +133,7 @@ std::string published_policy() {
 
 TEST(PssGuest, AControlIsEnforcedOnlyIfThePolicyPinsIt) {
   REQUIRE_SHARED_DATA();
-  auto loose = guest_under(published_policy());
+  auto loose = guest_under(replaced(published_policy(), "\"UID\": 65535", "\"UID\": 0"));
   EXPECT_CONTAINS(loose["runAsNonRoot"], "not_enforced: the host can start container");
   EXPECT_CONTAINS(loose["allowPrivilegeEscalation"], "with NoNewPrivileges off");
   EXPECT_CONTAINS(loose["capabilities_restricted"], "with CAP_CHOWN");

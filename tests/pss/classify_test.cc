@@ -17,7 +17,7 @@ const Images kImages = {{"numeric", {.user = "1000:1000"}},
 Case case_of(const std::string& container, const std::string& spec = "") {
   const std::string text =
       "kind: Pod\nspec: {containers: [{name: c, " + container + "}], " + spec + "}";
-  Case made{{.standard = {Level::kRestricted, 34},
+  Case made{{.standard = {Level::kRestricted, 35},
              .pod = without_secrets(templates_in(manifest::read_manifest(text)).at(0).holder)},
             kImages};
   made.classification = classify(made.record, made.images);
@@ -52,6 +52,7 @@ TEST(PssRules, SortsByWhatTheWorkloadNeeds) {
        "allowPrivilegeEscalation"},
       {"image: numeric, securityContext: {capabilities: {add: [SETUID]}}", "", "unknown", "SETUID"},
       {"image: vouched, ports: [{containerPort: 80}]", "", "unknown", "below port 1024"},
+      {"image: root", "hostUsers: false", "unknown", "root in its user namespace"},
       {"image: numeric", "os: {name: windows}", "unknown", "Windows"},
   };
   for (const auto& one : cases) {

@@ -88,7 +88,10 @@ class Model(unittest.TestCase):
               "io.katacontainers.config.agent.policy: hunter2}\n")
 
     def setUp(self):
-        self.server = http.server.HTTPServer(("127.0.0.1", 0), MockModel)
+        self.serve("127.0.0.1")
+
+    def serve(self, host):
+        self.server = http.server.HTTPServer((host, 0), MockModel)
         self.server.requests, self.server.status = [], 200
         threading.Thread(target=self.server.serve_forever, args=(0.01,)).start()
         self.addCleanup(self.server.server_close)
@@ -96,7 +99,7 @@ class Model(unittest.TestCase):
 
     def ask(self, manifest):
         return classify(manifest, "--oci-layout", support.oci_layout(), "--model=m",
-                        f"--model-url=http://127.0.0.1:{self.server.server_port}/v1/",
+                        "--model-url=http://{}:{}/v1/".format(*self.server.server_address),
                         env={"VERBATIM_MODEL_KEY": "k"})
 
     def test_it_sees_only_the_enrichment_record(self):
@@ -123,6 +126,11 @@ class Model(unittest.TestCase):
         result = self.ask(self.UNKNOWN)
         self.assertEqual(result["category"], "unknown")
         self.assertIn("HTTP status 500", result["model_note"])
+
+    def test_nothing_goes_to_another_host_without_tls(self):
+        self.serve("127.0.0.2")
+        self.assertIn("https", self.ask(self.UNKNOWN)["model_note"])
+        self.assertEqual(self.server.requests, [])
 
     def test_verbatim_itself_does_not_load_libcurl(self):
         self.assertNotIn("libcurl", support.run("ldd", support.BIN / "verbatim").stdout)

@@ -61,8 +61,9 @@ def as_lines(events):
 def backdate_labels(namespace):
     path = f"/api/v1/namespaces/{namespace}"
     managers = cluster.call("GET", path)["metadata"]["managedFields"]
-    cluster.call("PATCH", path, {"metadata": {
-        "managedFields": [{**manager, "time": ago(days=12)} for manager in managers]}})
+    # The server ignores a change of the times alone.
+    cluster.call("PATCH", path, {"metadata": {"managedFields": [
+        {**manager, "manager": "simulated", "time": ago(days=12)} for manager in managers]}})
 
 
 def ramp(repository, stage, *words, code):

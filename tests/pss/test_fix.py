@@ -171,12 +171,16 @@ class Kustomize(Case):
                             "--path=a")
 
     def test_an_overlay_that_overrides_it_is_noticed(self):
-        patch = [{"op": "add", "path": "/spec/template/spec/containers/0/securityContext",
-                  "value": {"runAsGroup": 5}}]
-        overlay = self.FILES["a/kustomization.yaml"] + "patches: " + json.dumps(
-            [{"target": {"kind": "Deployment"}, "patch": json.dumps(patch)}])
-        self.assert_refused({**self.FILES, "a/kustomization.yaml": overlay},
-                            plan_for(self.A, self.B), "does not get just its patch")
+        base = self.BASE + indented("securityContext: {}\n", 10)
+        for field, value, why in [("", {"runAsGroup": 5}, "overrides the edit"),
+                                  ("/capabilities", {"drop": []}, "does not get just its patch")]:
+            patch = [{"op": "add", "value": value,
+                      "path": "/spec/template/spec/containers/0/securityContext" + field}]
+            overlay = self.FILES["a/kustomization.yaml"] + "patches: " + json.dumps(
+                [{"target": {"kind": "Deployment"}, "patch": json.dumps(patch)}])
+            files = {"base/kustomization.yaml": "resources: [web.yaml]", "base/web.yaml": base,
+                     "a/kustomization.yaml": overlay}
+            self.assert_refused(files, plan_for(self.A), why)
 
     def test_a_resource_outside_the_repository_is_not_fetched(self):
         self.assert_refused({"kustomization.yaml": "resources: [../elsewhere]\n"}, plan_for(self.A),
@@ -195,7 +199,7 @@ class Helm(Case):
                             "--helm=shop/web=chart")
 
     def test_a_stock_chart_keeps_its_comments_and_its_test_pod_is_named(self):
-        repository = Repository({"prod.yaml": "image: {repository: registry.invalid/app, tag: 1}"})
+        repository = Repository({"README": ""})
         run("helm", "create", repository.folder / "web")
         values = (repository.folder / "web/values.yaml").read_text()
         values = values.replace("repository: nginx", "repository: registry.invalid/app")
