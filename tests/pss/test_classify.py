@@ -52,7 +52,8 @@ class Images(unittest.TestCase):
         support.wait_for("the registry", lambda: direct.open(f"http://{address}/v2/").read)
         layout = support.oci_layout()
         index = json.loads((layout / "index.json").read_text())
-        (layout / "index.json").write_text(json.dumps({**index, "manifests": index["manifests"][:1]}))
+        del index["manifests"][1:]
+        (layout / "index.json").write_text(json.dumps(index))
         support.run("crane", "push", layout, f"{address}/app:1")
 
         pod = workload_yaml("Pod", "p").replace("registry.invalid", address)

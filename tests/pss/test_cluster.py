@@ -96,8 +96,9 @@ class FromInventoryToEnforce(unittest.TestCase):
         workloads = [one for one in records(done, "workload") if one["namespace"] in NAMESPACES]
         self.assertCountEqual(map(identity, workloads), self.fleet.categories)
         self.assertEqual(len(workloads), 90)
-        self.assertEqual({one["namespace"]: one["status"] for one in records(done, "namespace")
-                          if one["namespace"] in NAMESPACES}, dict.fromkeys(NAMESPACES, "violating"))
+        statuses = {one["namespace"]: one["status"] for one in records(done, "namespace")}
+        self.assertEqual({statuses[name] for name in NAMESPACES}, {"violating"})
+        self.assertEqual(statuses["default"], "clean")
         self.assertEqual([member.split("/")[0] for member in workloads[0]["members"]],
                          ["Deployment", "ReplicaSet", "Pod", "Pod"])
         return as_lines(workloads)
@@ -194,7 +195,8 @@ class Inventory(unittest.TestCase):
         done = inventory("-n", name, *words, code=code, **options)
         [result] = records(done, "namespace")
         self.assertEqual((result["status"], result["dry_run"]), ("unknown", dry_run))
-        [carried] = records(pss("classify", "-", "--json", stdin=done.stdout, code=code), "namespace")
+        plan = pss("classify", "-", "--json", stdin=done.stdout, code=code)
+        [carried] = records(plan, "namespace")
         self.assertEqual(carried["why"], result["why"])
         return result
 
@@ -263,8 +265,8 @@ class Inventory(unittest.TestCase):
         for name, owner in [("injected", owned_by("Job", run)),
                             ("custom", owned_by("Widget", {"name": "w", "uid": "1"}))]:
             create("owners", {**pod(name), "metadata": {"name": name, "ownerReferences": owner}})
-        done = pss("classify", "-", "--json", stdin=inventory("-n", "owners", code=1).stdout, code=1)
-        cron, widget = records(done, "workload")
+        listed = inventory("-n", "owners", code=1).stdout
+        cron, widget = records(pss("classify", "-", "--json", stdin=listed, code=1), "workload")
         self.assertEqual((cron["kind"], cron["members"], cron["needs_person"], widget["kind"]),
                          ("CronJob", ["Pod/injected"], True, "Widget"))
 
@@ -295,7 +297,8 @@ class Ramp(unittest.TestCase):
         return ramp(self.repository, *self.words(as_lines(events), name), code=code)[name]["why"]
 
     def violation(self, hours_ago, uri="/pods"):
-        return event(hours_ago, requestURI=uri, objectRef={"resource": "pods", "namespace": "ready"},
+        return event(hours_ago, requestURI=uri,
+                     objectRef={"resource": "pods", "namespace": "ready"},
                      annotations={LABEL + "audit-violations": "would violate"})
 
     def test_the_log_must_cover_the_whole_period(self):

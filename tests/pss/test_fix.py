@@ -99,8 +99,9 @@ class Manifests(Case):
         self.assert_refused({"a.yaml": WEB, "b.yaml": WEB}, plan_for(WEB), "choose with --path")
 
     def test_the_source_is_judged_again(self):
-        self.assert_refused({"w.yaml": WEB.replace("app:1", "app:2")}, plan_for(WEB), "USER unknown")
-        forged = plan_for(WEB).replace('"rules"', '"model"').replace("runAsNonRoot\"", "privileged\"")
+        plan = plan_for(WEB)
+        self.assert_refused({"w.yaml": WEB.replace("app:1", "app:2")}, plan, "USER unknown")
+        forged = plan.replace('"rules"', '"model"').replace('"runAsNonRoot"', '"privileged"')
         self.assert_refused({"w.yaml": WEB}, forged, "may not be set")
 
     def test_a_manifest_may_leave_out_its_namespace(self):
@@ -196,6 +197,13 @@ class Helm(Case):
 
     def test_a_chart_without_such_a_value_is_left(self):
         self.assert_refused(chart_files("chart", "{}"), plan_for(WEB), "no value of the chart",
+                            "--helm=shop/web=chart")
+
+    def test_a_value_that_another_workload_shares_is_left(self):
+        files = chart_files("chart")
+        files["chart/templates/job.yaml"] = files["chart/templates/web.yaml"].replace(
+            "name: web", "name: other").replace("app:1", "root:1")
+        self.assert_refused(files, plan_for(WEB), "would also change shop/Deployment/other",
                             "--helm=shop/web=chart")
 
     def test_a_stock_chart_keeps_its_comments_and_its_test_pod_is_named(self):
