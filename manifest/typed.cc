@@ -65,11 +65,6 @@ bool search(const Node& node, const Node& wanted, Path& path) {
 
 }  // namespace
 
-Path operator+(Path path, const Path& more) {
-  path.insert(path.end(), more.begin(), more.end());
-  return path;
-}
-
 Json to_json(const Node& node) {
   if (node.kind == Kind::kNull) return {};
   if (node.kind == Kind::kSequence) return to_json(node.children);

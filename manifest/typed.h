@@ -14,9 +14,14 @@ namespace verbatim::manifest {
 
 // A key or an index. In a file, the first step of a path is the document's index.
 using Step = std::variant<std::string, size_t>;
-using Path = std::vector<Step>;
+struct Path : std::vector<Step> {
+  using vector::vector;
 
-Path operator+(Path path, const Path& more);
+  friend Path operator+(Path path, const Path& more) {
+    path.insert(path.end(), more.begin(), more.end());
+    return path;
+  }
+};
 
 // kubectl reads YAML 1.1, where `yes` is true and 0100 is 64. A fraction stays a string.
 // Throws BadInput.

@@ -122,7 +122,6 @@ class Fixer {
   }
 
   FileChange edited(const std::string& file, const manifest::Path& path, const Patch& patch) const {
-    using manifest::operator+;
     const Json documents = manifest::to_json(read_source_file(file).documents);
     const Json* holder = manifest::value_at(documents, path);
     std::vector<manifest::Edit> edits = edits_of(patch, read_pod(holder ? *holder : Json()));

@@ -12,7 +12,6 @@ namespace verbatim::pss {
 namespace {
 
 using manifest::Path;
-using manifest::operator+;
 
 constexpr size_t kFirstMarker = 900'000;
 
@@ -25,10 +24,6 @@ void find_candidates(const Json& values, const Path& path, std::vector<Path>& ca
     } else if ((value.is_null() || value.is_object()) &&
                std::ranges::count(candidates, inner) == 0) {
       candidates.push_back(inner);
-    }
-    // Some charts have securityContext.pod and securityContext.container.
-    if (key == "securityContext" && value.is_object() && value.find("container")) {
-      candidates.push_back(inner + Path{"container"});
     }
   }
 }

@@ -73,7 +73,6 @@ void require_only_effect(const FileChange& change, Match match, const std::vecto
 }
 
 FileChange find_change(Match match, const std::vector<Edit>& edits, const Workspace& workspace) {
-  using manifest::operator+;
   // Kustomize's `namespace` renames a Namespace.
   const bool may_be_renamed = match.source->kind == Source::Kind::kKustomization;
   Words refusals;

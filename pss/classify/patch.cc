@@ -66,7 +66,6 @@ Path context_path(const Container& container) {
 }
 
 std::vector<manifest::Edit> edits_of(const Patch& patch, const Pod& pod) {
-  using manifest::operator+;
   std::vector<manifest::Edit> edits;
   for (const Setting& setting : patch) {
     const Container* container = pod.find_container(setting.container);

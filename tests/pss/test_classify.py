@@ -58,6 +58,9 @@ class Images(unittest.TestCase):
 
         pod = workload_yaml("Pod", "p").replace("registry.invalid", address)
         self.assertEqual(classify(pod, "--crane")["images"][f"{address}/app:1"]["user"], "10001")
+        pulled = support.new_folder() / "pulled"
+        support.run("crane", "pull", "--format=oci", "--annotate-ref", f"{address}/app:1", pulled)
+        self.assertEqual(classify(pod, "--oci-layout", pulled)["category"], "manifest_fix")
         absent = classify(pod.replace("app:1", "app:2"), "--crane")
         self.assertEqual(absent["category"], "unknown")
         self.assertIn("MANIFEST_UNKNOWN", absent["reason"])
