@@ -47,3 +47,4 @@ set_target_properties(verbatim-simulate-snp PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 add_subdirectory(gate)
+add_subdirectory(pss)
