@@ -3,7 +3,9 @@
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
-install(TARGETS verbatim verbatim-fetch verbatim-shim verbatim-simulate-snp)
+install(TARGETS verbatim verbatim-shim verbatim-simulate-snp)
+# `verbatim` starts these, and looks for them beside itself.
+install(TARGETS verbatim-ask-model verbatim-fetch verbatim-mcp)
 
 # generate(PROGRAM KIND FOLDER FILE) installs what `PROGRAM --generate KIND` prints.
 function(generate program kind folder file)

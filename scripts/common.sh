@@ -38,9 +38,15 @@ install_packages() {
     apt-get install -qq --yes --no-install-recommends "${missing[@]}" >&2
 }
 
-# Debian's Go and Rust, for tests/oracle, unless there are some already.
+# Go, Rust and npm, for the programs that tests compare with, unless there are some already.
 install_oracle_tools() {
-  command -v go > /dev/null || install_packages golang-go
+  command -v npm > /dev/null || install_packages npm
+  if ! command -v go > /dev/null; then
+    # Debian 12's is too old for Kubernetes's libraries.
+    [[ -x build/go/bin/go ]] ||
+      micromamba create --quiet --yes --prefix "$PWD/build/go" --override-channels -c conda-forge go >&2
+    export PATH=$PWD/build/go/bin:$PATH
+  fi
   command -v cargo > /dev/null || install_packages cargo-web rust-web-clippy rustfmt-web
 }
 
@@ -76,7 +82,7 @@ run_tests() {
 # of lines.
 build_fuzzers() {
   install_packages "${build_packages[@]}" clang-16 libclang-rt-16-dev llvm-16
-  configure build-fuzz -DCMAKE_CXX_COMPILER=clang++-16 -DVERBATIM_FUZZ=ON
+  configure build-fuzz -DCMAKE_CXX_COMPILER=clang++-16 -DVERBATIM_FUZZ=ON -DVERBATIM_WERROR=ON
   export LLVM_PROFILE_FILE=$PWD/build-fuzz/profiles/tests/%4m.profraw
   # A finding must not look like the exit 1 that a test of a denial expects.
   export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1

@@ -58,5 +58,9 @@ set_tests_properties(HardwareScript.AgainstAMockCluster
 if(NOT VERBATIM_SANITIZE)
   add_test(NAME Install.DebianPackage
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/package ${PROJECT_BINARY_DIR})
+  add_test(NAME Guide.ImageBuilder WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+    COMMAND python3 -B tests/install/run_guide.py docs/guide-image-builder.md)
+  # It runs the build, which must not replace a program that another test is running.
+  set_tests_properties(Guide.ImageBuilder PROPERTIES RUN_SERIAL ON)
   set_tests_properties(Install.DebianPackage PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
 endif()

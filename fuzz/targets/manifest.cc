@@ -9,6 +9,7 @@
 #include "initdata/annotation.h"
 #include "manifest/base64_edit.h"
 #include "manifest/workload.h"
+#include "tests/support/saved.h"
 
 namespace verbatim::fuzz {
 namespace {
@@ -31,12 +32,6 @@ Annotations annotations_of(std::string_view bytes) {
     found.workloads.push_back(workload.full_name());
   }
   return found;
-}
-
-std::string as_utf16(std::string_view ascii) {
-  std::string bytes = "\xFF\xFE";
-  for (const char letter : ascii) bytes += {letter, '\0'};
-  return bytes;
 }
 
 void check_edit(std::string_view input, const Annotations& before) {
@@ -64,7 +59,7 @@ void check(std::string_view input) {
   check_edit(input, found);
   if (!utf8::is_ascii(input) || input.find('\r') != input.npos) return;
   const std::string crlf = replaced(input, "\n", "\r\n");
-  for (const std::string& saved : {crlf, "\xEF\xBB\xBF" + crlf, as_utf16(crlf)}) {
+  for (const std::string& saved : {crlf, "\xEF\xBB\xBF" + crlf, testing::utf16(crlf)}) {
     require_same(answer_of([&] { return annotations_of(saved).kinds_and_values; }).parts,
                  ours.parts, "the way a manifest is saved changes nothing");
   }

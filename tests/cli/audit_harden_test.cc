@@ -6,6 +6,7 @@
 #include "tests/cli/json_lines.h"
 #include "tests/support/expect.h"
 #include "tests/support/probe.h"
+#include "tests/support/saved.h"
 
 namespace verbatim::testing {
 namespace {
@@ -21,12 +22,6 @@ Json digest_of(const std::string& bytes) {
 std::string pod(const std::string& name, const std::string& value) {
   return "---\nkind: Pod # Kept\napiVersion: v1\nmetadata:\n  name: " + name +
          "\n  annotations:\n    io.katacontainers.config.agent.policy: " + value + "\nspec: {}\n";
-}
-
-std::string utf16(const std::string& ascii) {
-  std::string bytes = "\xFF\xFE";
-  for (const char byte : ascii) bytes += {byte, '\0'};
-  return bytes;
 }
 
 TEST(HardenCommand, KeepsEachFormAndPrintsBothDigests) {

@@ -10,6 +10,7 @@
 #include "initdata/disk_image.h"
 #include "initdata/gzip.h"
 #include "tests/support/expect.h"
+#include "tests/support/saved.h"
 
 namespace verbatim::testing {
 namespace {
@@ -31,12 +32,6 @@ std::string pod(std::string_view name, std::string_view annotations) {
 
 std::string pod_with(std::string_view name, std::string_view value) {
   return pod("a", annotation(name, value));
-}
-
-std::string utf16(std::string_view ascii) {
-  std::string bytes = "\xFF\xFE";
-  for (const char byte : ascii) bytes += {byte, '\0'};
-  return bytes;
 }
 
 std::string with_byte_flipped(std::string bytes, size_t offset) {

@@ -1,6 +1,7 @@
 add_executable(pss_tests check_test.cc classify_test.cc edit_test.cc)
 target_link_libraries(pss_tests PRIVATE test_support GTest::gtest_main verbatim_pss)
 target_compile_options(pss_tests PRIVATE -O0)
+set_target_properties(pss_tests PROPERTIES VERBATIM_HARNESS ON)
 add_dependencies(pss_tests verbatim)
 gtest_discover_tests(pss_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 
