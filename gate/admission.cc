@@ -22,8 +22,12 @@ void require_one_policy_data(const std::string& text) {
     // The others are about characters that fool editors alone, and the review shows those.
     if (difference.find(policy::kPolicyData) != difference.npos) refuse_difference(difference);
   }
-  if (policy::data_rule_of(outline) == nullptr && text.find("policy_data := {") != text.npos) {
+  const bool is_marked = text.find("policy_data := {") != text.npos;
+  if (is_marked && policy::data_rule_of(outline) == nullptr) {
     refuse_difference("the text has \"policy_data := {\", but not as one rule of plain data");
+  }
+  if (!is_marked && outline.rule_named(policy::kPolicyData) != nullptr) {
+    refuse_difference("Trustee finds policy_data only if it starts with \"policy_data := {\"");
   }
 }
 

@@ -102,12 +102,25 @@ Request propose(Gate& gate, Proposal draft) {
   }
 }
 
-void withdraw(Gate& gate, const std::string& id) {
+size_t withdraw(Gate& gate, const std::string& id) {
   if (gate.state().find(id) != nullptr) {
     throw Refusal("already_accepted", "it is accepted already; propose a change or a revocation");
   }
   const Waiting waiting = find_waiting(gate.repository(), id);
+  // The same proposal again has the same id, and would find them waiting. They go first, so that
+  // an interrupted withdrawal can be repeated.
+  size_t kept = 0;
+  for (const auto& [ref, commit] :
+       gate.repository().refs(fmt::format("{}{}/", kApprovalRefs, id))) {
+    const Delivery delivery = gate.move(ref, commit, "");
+    if (delivery.result == Delivery::Result::kDeclined) {
+      ++kept;
+    } else {
+      require_done(delivery);
+    }
+  }
   require_done(gate.move(waiting.ref, waiting.commit.id, ""));
+  return kept;
 }
 
 }  // namespace verbatim::gate

@@ -20,7 +20,8 @@ Proposal draft_approvers(const State& state, const Approvers& approvers);
 // authenticated. The same draft again is the same proposal. Throws as admit() does, and Refusal.
 Request propose(Gate& gate, Proposal draft);
 
-// Frees a waiting proposal's slot.
-void withdraw(Gate& gate, const std::string& id);
+// Frees a waiting proposal's slot, and removes its approvals. Returns how many of those stay,
+// because a server lets no mere proposer remove them.
+size_t withdraw(Gate& gate, const std::string& id);
 
 }  // namespace verbatim::gate

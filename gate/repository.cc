@@ -136,14 +136,22 @@ Commit Repository::commit(const std::string& id) {
   const std::string text = object(id, "commit", kMaxCommitSize);
   const size_t end = text.find("\n\n");
   const Words headers = split_at(text.substr(0, end), '\n');
-  if (end == text.npos || !headers[0].starts_with("tree ")) throw malformed(id, "it has no tree");
-  Commit commit = {.id = id, .message = text.substr(end + 2)};
-  for (const std::string& header : headers) {
-    if (!header.starts_with("parent ")) continue;
-    if (!commit.parent.empty()) throw malformed(id, "it is a merge");
-    commit.parent = header.substr(header.find(' ') + 1);
+  size_t taken = 0;
+  const auto take = [&](std::string_view start) {
+    const bool is_next = taken < headers.size() && headers[taken].starts_with(start) &&
+                         headers[taken].size() > start.size();
+    return is_next ? headers[taken++].substr(start.size()) : "";
+  };
+  // Git sees a parent only right after the tree. It would neither send nor keep any other.
+  const std::string tree = take("tree ");
+  Commit commit = {.id = id, .parent = take("parent ")};
+  if (end == text.npos || tree.empty() || take("author ").empty() || take("committer ").empty() ||
+      taken != headers.size()) {
+    throw malformed(id,
+                    "its headers are not a tree, at most one parent, an author and a committer");
   }
-  read_tree(object(headers[0].substr(headers[0].find(' ') + 1), "tree", kMaxTreeSize), commit);
+  commit.message = text.substr(end + 2);
+  read_tree(object(tree, "tree", kMaxTreeSize), commit);
   return commit;
 }
 

@@ -66,7 +66,9 @@ struct WithdrawArguments {
 Exit run_withdraw(const WithdrawArguments& arguments) {
   gate::Gate gate = arguments.gate.open();
   const std::string id = resolve_id(gate, arguments.id);
-  withdraw(gate, id);
+  if (withdraw(gate, id) > 0) {
+    print_message("the server keeps its approvals, which count if it is proposed again");
+  }
   arguments.gate.print({{"id", id}}, "withdrew " + id);
   return Exit::kYes;
 }

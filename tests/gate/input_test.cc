@@ -158,6 +158,42 @@ TEST_F(Proposals, BadOnesAreRefusedByCause) {
   EXPECT_TRUE(status("proposal").empty());
 }
 
+TEST_F(Proposals, PolicyDataMustBeWhereTrusteeFindsIt) {
+  const auto try_policy = [&](const std::string& rules) {
+    return run("propose", {"web", "-"}, "package agent_policy\n" + rules + '\n');
+  };
+  for (const char* rules : {"policy_data:={}", "policy_data = {}", "policy_data :=\n{}",
+                            R"(policy_data:={"a": input.a})", "policy_data.a := 1"}) {
+    EXPECT_TRUE(refused(try_policy(rules), "Trustee finds policy_data only", 2)) << rules;
+  }
+  EXPECT_EQ(try_policy("policy_data := {}").exit_code, 0);
+  EXPECT_EQ(try_policy("default CreateContainerRequest := false").exit_code, 0);
+}
+
+TEST_F(Proposals, WithdrawingOneRemovesItsApprovals) {
+  const std::string other = approved("api", document());
+  const auto withdraw_and_repeat = [&] {
+    const std::string id = approved("web", document());
+    EXPECT_EQ(run("withdraw", {id}).err, "");
+    EXPECT_EQ(propose("web", document()), id);
+    EXPECT_EQ(accept(id), "NOT_APPROVED");
+  };
+  withdraw_and_repeat();
+  use_clone("clone");
+  withdraw_and_repeat();
+  EXPECT_EQ(accept(other), "ACCEPTED");
+}
+
+TEST_F(Proposals, AMereProposerIsToldThatApprovalsStay) {
+  const std::string id = approved("web", document());
+  git({"config", "--unset", "verbatim.executor"});
+  use_clone("clone");
+  const Outcome outcome = run("withdraw", {id});
+  EXPECT_EQ(outcome.exit_code, 0);
+  EXPECT_CONTAINS(outcome.err, "keeps its approvals");
+  EXPECT_TRUE(status("proposal").empty());
+}
+
 TEST_F(History, NeedsItsPin) {
   const std::string id = accepted("web", document());
   EXPECT_EQ(run("status", {"--pin", id}).exit_code, 0);
@@ -270,6 +306,29 @@ TEST_F(Hook, TakesOnlyWhatAcceptWouldWrite) {
   edit(kMain, [&](Files& files) { files = honest; });
   EXPECT_EQ(push(kMain).exit_code, 0);
   EXPECT_TRUE(refused(push(kMain + "^:" + kMain), "stale"));
+}
+
+TEST_F(Hook, TakesNoCommitThatGitReadsAnotherWay) {
+  const std::string id = approved("web", document());
+  use_unconnected_copy();
+  ASSERT_EQ(accept(id), "ACCEPTED");
+  const std::string honest = git({"cat-file", "commit", kMain}).out;
+  const std::string parent = "\nparent " + gate::Gate(gate_).state().first_commit;
+  const auto push_commit = [&](const std::string& text) {
+    const std::string commit =
+        git({"hash-object", "-w", "-t", "commit", write("commit", text)}).out;
+    return push(replaced(commit, "\n", ':' + kMain));
+  };
+  const auto with_last_header = [](std::string text, const std::string& header) {
+    return text.insert(text.find("\n\n"), header);
+  };
+  // To Git the first has no parent, so its next collection would delete the history.
+  for (const std::string& text : {with_last_header(replaced(honest, parent, ""), parent),
+                                  with_last_header(honest, "\nreviewed-by approver-3"),
+                                  replaced(honest, parent, parent + parent)}) {
+    EXPECT_TRUE(refused(push_commit(text), "its headers are not")) << text;
+  }
+  EXPECT_EQ(push_commit(honest).exit_code, 0);
 }
 
 TEST_F(Hook, TakesNoProposerThatItHasNotAuthenticated) {
