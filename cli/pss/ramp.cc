@@ -110,10 +110,14 @@ Exit run_ramp(const RampArguments& arguments) {
   const auto spaces = enforces ? survey(inventory, names) : std::vector<pss::Namespace>();
   const auto evidence_of = [&](const std::string& name) {
     const pss::Namespace& live = *std::ranges::find(spaces, name, &pss::Namespace::name);
-    return pss::weigh_evidence(live, inventory.standard, log, period, workspace);
+    return pss::weigh_evidence(live, inventory, log, period, workspace);
   };
-  const pss::Ramp ramp{arguments.stage, inventory.standard, inventory.run_id,
-                       arguments.approver.value_or(""), evidence_of};
+  const pss::Ramp ramp{arguments.stage,
+                       inventory.standard,
+                       inventory.run_id,
+                       inventory.server_version,
+                       arguments.approver.value_or(""),
+                       evidence_of};
   return propose_all(ramp, names, workspace, arguments);
 }
 

@@ -52,7 +52,7 @@ void print_doubts(const std::vector<pss::Doubt>& doubts, bool json) {
 ResultPrinter::ResultPrinter(const RepositoryArguments& arguments, const pss::Workspace& workspace,
                              bool json)
     : json_(json) {
-  for (const std::string& problem : workspace.problems()) print_message("skipped " + problem);
+  for (const auto& problem : workspace.problems()) print_message("skipped " + problem.text);
   if (arguments.options.is_dry_run && !arguments.out) return;
   folder_ = arguments.out ? *arguments.out : workspace.repository().git_folder() + "/verbatim-pss";
   std::error_code failure;

@@ -103,16 +103,37 @@ void weigh_workloads(const Namespace& live, Standard standard, const Workspace& 
       evidence.violations.push_back(name + " violates in Git");
     }
   }
-  for (const std::string& problem : workspace.problems()) {
-    evidence.facts.push_back("warning: not checked in Git: " + problem);
+  for (const auto& [source, text] : workspace.problems()) {
+    if (source->mentions(workspace.repository(), live.name)) {
+      evidence.doubts.push_back("not checked in Git: " + text);
+    } else {
+      evidence.facts.push_back("warning: not checked in Git: " + text);
+    }
   }
 }
 
 }  // namespace
 
-Evidence weigh_evidence(const Namespace& live, Standard standard, const AuditLog& log,
+bool relaxes(Standard standard, const std::string& level, const std::string& version,
+             int latest_version) {
+  if (level.empty()) return false;
+  const Level old_level = level_named(level);
+  const int old_version =
+      version_named(version.empty() ? "latest" : version).value_or(latest_version);
+  return old_level > standard.level ||
+         (old_level == standard.level && old_version > standard.version);
+}
+
+Evidence weigh_evidence(const Namespace& live, const Inventory& inventory, const AuditLog& log,
                         AuditPeriod period, const Workspace& workspace) {
+  const Standard standard = inventory.standard;
   Evidence evidence;
+  // Someone may have set the label by hand, and applying Git would overwrite it.
+  if (relaxes(standard, live.label("enforce"), live.label("enforce-version"),
+              inventory.server_version)) {
+    evidence.violations.push_back("the live enforce labels are stricter or newer than " +
+                                  standard.name());
+  }
   weigh_log(live, standard, log, period, evidence);
   weigh_workloads(live, standard, workspace, evidence);
   return evidence;

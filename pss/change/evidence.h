@@ -24,7 +24,12 @@ struct AuditPeriod {
   std::chrono::minutes max_gap{60};
 };
 
-Evidence weigh_evidence(const Namespace& live, Standard standard, const AuditLog& log,
+// Whether `standard` asks less than a stage's two labels, of which either may be empty. A label
+// without a version stands for `latest_version`. Throws BadInput.
+bool relaxes(Standard standard, const std::string& level, const std::string& version,
+             int latest_version);
+
+Evidence weigh_evidence(const Namespace& live, const Inventory& inventory, const AuditLog& log,
                         AuditPeriod period, const Workspace& workspace);
 
 }  // namespace verbatim::pss

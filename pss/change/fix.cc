@@ -109,10 +109,29 @@ class Fixer {
     for (const manifest::Workload& workload : objects.workloads) {
       if (is_plain ? workload.full_name() == id.full_name()
                    : workload.kind == id.kind && id.name.find(workload.name) != id.name.npos) {
+        if (!is_plain) require_no_direct_use(workload);
         paths.push_back(manifest::path_to(objects.documents, *workload.pod));
       }
     }
     return paths;
+  }
+
+  // A base may also be applied by itself, without the overlay that gives it a safe image or user.
+  void require_no_direct_use(const manifest::Workload& base) const {
+    for (const Case& one : plan_) {
+      const Identity& id = one.record.id;
+      if (one.classification.category == Category::kManifestFix || id.kind != base.kind ||
+          id.name != base.name) {
+        continue;
+      }
+      const bool is_rendered = std::ranges::any_of(
+          workspace_.objects(), [&](const Match& match) { return match.object->id == id; });
+      if (!is_rendered && images_in(one.record.pod) == images_in(manifest::to_json(*base.pod))) {
+        throw BadInput("side_effect", "the base itself may be applied as " +
+                                          printable(id.full_name()) +
+                                          ", which has no manifest_fix");
+      }
+    }
   }
 
   manifest::Manifest read_source_file(const std::string& file) const {
@@ -180,9 +199,11 @@ class Fixer {
       }
     }
     PullRequest request = fix_request(fixed_, change_.path, still_violating);
-    std::string purpose = change_.path;
+    // A branch from another base, or without the steps for init-data, is not this change.
+    std::string purpose = workspace_.repository().base_branch() + ":" + change_.path;
     for (const Fixed& one : fixed_) {
       purpose += one.before->id.full_name() + json_of(one.patch).dump();
+      if (one.invalidates_initdata()) purpose += "init-data";
     }
     request.branch = branch_name("fix", fixed_[0].before->id.full_name(), purpose);
     Result result = workspace_.propose(change_, request);

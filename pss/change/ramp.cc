@@ -12,7 +12,6 @@ namespace verbatim::pss {
 namespace {
 
 using manifest::Edit;
-using manifest::Path;
 using Match = Workspace::Match;
 
 std::string label_of(std::string_view stage, std::string_view suffix = "") {
@@ -25,16 +24,14 @@ bool has_stage(const Field& labels, std::string_view stage, Standard standard) {
 }
 
 void require_no_weakening(const Field& labels, const Ramp& ramp) {
-  const Field level = labels[label_of(ramp.stage)];
-  if (!level) return;
-  const Level old_level = level_named(level.text());
-  const std::optional<int> old_version =
-      version_named(labels[label_of(ramp.stage, "-version")].optional_text().value_or("latest"));
-  if (old_level > ramp.standard.level ||
-      (old_level == ramp.standard.level && old_version > ramp.standard.version)) {
-    throw BadInput("weaker", fmt::format("its {} labels are stricter or newer than {}", ramp.stage,
-                                         ramp.standard.name()));
+  const std::string version = labels[label_of(ramp.stage, "-version")].text();
+  if (!relaxes(ramp.standard, labels[label_of(ramp.stage)].text(), version, ramp.latest_version)) {
+    return;
   }
+  std::string why =
+      fmt::format("its {} labels are stricter or newer than {}", ramp.stage, ramp.standard.name());
+  if (!version.starts_with('v')) why += "; they have no pin, so they follow the server's version";
+  throw BadInput("weaker", why);
 }
 
 Match locate(const std::string& name, const Workspace& workspace) {
@@ -97,9 +94,11 @@ FileChange find_change(Match match, const std::vector<Edit>& edits, const Worksp
   throw BadInput("not_editable", refusals.empty() ? "no resource holds it" : refusals.back());
 }
 
-PullRequest request_for(const Ramp& ramp, const std::string& name, const Evidence& evidence) {
+PullRequest request_for(const Ramp& ramp, const std::string& name, const Evidence& evidence,
+                        const std::string& base) {
   const std::string standard = ramp.standard.name();
-  PullRequest request{.branch = branch_name(ramp.stage, name, name + standard),
+  const std::string purpose = joined(Words{base, name, standard, ramp.approver}, "\n");
+  PullRequest request{.branch = branch_name(ramp.stage, name, purpose),
                       .title = fmt::format("Set {} to {} in {}", ramp.stage, standard, name)};
   request.body = "The version is pinned, so an upgrade of the cluster changes no verdict.\n\n";
   if (ramp.stage == "enforce") {
@@ -140,7 +139,8 @@ Result Ramp::run(const std::string& namespace_name, const Workspace& workspace) 
   } catch (const Error& error) {
     return {"refused", error.what()};
   }
-  return workspace.propose(change, request_for(*this, namespace_name, evidence));
+  return workspace.propose(
+      change, request_for(*this, namespace_name, evidence, workspace.repository().base_branch()));
 }
 
 Words namespaces_in(const Workspace& workspace) {

@@ -17,6 +17,7 @@ struct Ramp {
   std::string stage;
   Standard standard;
   std::string run_id;
+  int latest_version = kNewestVersion;  // The server's, if it is known.
   // For enforce.
   std::string approver;
   std::function<Evidence(const std::string& namespace_name)> evidence_of;

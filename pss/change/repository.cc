@@ -50,7 +50,9 @@ Repository::Repository(const std::string& folder, const std::optional<std::strin
   }
   const std::string listing = git({"ls-tree", "-r", "-z", base_commit_}).output();
   for (const std::string& entry : words_of(listing, {"\0", 1})) {
-    if (entry.starts_with("100")) modes_[entry.substr(entry.find('\t') + 1)] = entry.substr(0, 6);
+    const std::string path = entry.substr(entry.find('\t') + 1);
+    if (entry.starts_with("100")) modes_[path] = entry.substr(0, 6);
+    if (entry.starts_with("120")) links_.push_back(path);
   }
   git({"read-tree", base_commit_}).output();
   // Links become plain files, so that nothing in the copy leads out of it.
@@ -69,6 +71,19 @@ Words Repository::files() const {
   Words paths;
   for (const auto& [path, mode] : modes_) paths.push_back(path);
   return paths;
+}
+
+std::string Repository::without_links(const std::string& path) const {
+  constexpr int kMaxLinks = 40;  // They can form a cycle.
+  std::string real = path;
+  for (int followed = 0; followed < kMaxLinks; ++followed) {
+    const auto link = std::ranges::find_if(
+        links_, [&](const std::string& one) { return (real + "/").starts_with(one + "/"); });
+    if (link == links_.end()) break;
+    const std::string target = committed_bytes(*link) + real.substr(link->size());
+    real = (fs::path(*link).parent_path() / target).lexically_normal();
+  }
+  return real;
 }
 
 std::string Repository::committed_bytes(const std::string& path) const {

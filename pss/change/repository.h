@@ -33,6 +33,8 @@ class Repository {
   // The regular files, from the repository's root.
   Words files() const;
   bool has_file(const std::string& path) const { return modes_.contains(path); }
+  // `path` with the committed symbolic links in it followed.
+  std::string without_links(const std::string& path) const;
   // As Git stores it.
   std::string committed_bytes(const std::string& path) const;
 
@@ -41,6 +43,7 @@ class Repository {
   std::string scratch_path(const std::string& name) const { return scratch_.path + "/" + name; }
 
   std::string git_folder() const;
+  const std::string& base_branch() const { return base_branch_; }
 
   // The title and body of a branch's last commit, if there is such a branch.
   std::optional<PullRequest> find_branch(const std::string& branch) const;
@@ -66,6 +69,7 @@ class Repository {
   std::string base_branch_;  // Empty for a detached HEAD.
   std::string base_commit_;
   std::map<std::string, std::string> modes_;
+  Words links_;
 };
 
 // "pss/STEP/NAME-1a2b3c4d". The same `purpose` gives the same name, so a second run finds it.

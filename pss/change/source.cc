@@ -84,7 +84,13 @@ class Kustomizations {
     const std::string& file = files_.at(folder);
     const Words entries = within(file, [&] { return entries_of(file); });
     for (const std::string& entry : entries) {
-      const std::string path = path_in(folder, entry);
+      const std::string named = path_in(folder, entry);
+      const std::string path = normal_path(repository_.without_links(named));
+      // The copy has no links to render through, but an edit of the target still reaches this.
+      if (path != named) {
+        source.problem =
+            fmt::format("{}: {} goes through a symbolic link", printable(file), quote_start(entry));
+      }
       included_.insert(path);
       if (files_.contains(path)) {
         collect(path, source, seen);
@@ -137,6 +143,18 @@ Rendering Source::render(const Repository& repository, const std::string& more_v
     }
   }
   return rendering;
+}
+
+bool Source::mentions(const Repository& repository, const std::string& name) const {
+  if (namespace_name == name) return true;
+  return std::ranges::any_of(repository.files(), [&](const std::string& file) {
+    if (!path.empty() && !file.starts_with(path + "/") && !is_among(file, files)) return false;
+    try {
+      return decode_text_file(read_file(repository.copy_of(file))).find(name) != std::string::npos;
+    } catch (const BadInput&) {
+      return is_among(file, files);
+    }
+  });
 }
 
 std::vector<Source> find_sources(const Repository& repository) {

@@ -36,6 +36,9 @@ struct Source {
 
   // From the scratch copy, with one more file of values. Throws BadInput and CannotDecide.
   Rendering render(const Repository& repository, const std::string& more_values = "") const;
+
+  // For one that cannot be rendered: whether its files or its folder have a namespace's name.
+  bool mentions(const Repository& repository, const std::string& name) const;
 };
 
 // Each kustomization that no other includes, and each YAML or JSON file outside those and charts.

@@ -4,6 +4,7 @@
 
 #include "base/escape.h"
 #include "base/file.h"
+#include "base/text.h"
 
 namespace verbatim::pss {
 namespace {
@@ -12,6 +13,16 @@ std::string place_of(const Source& source) { return source.path.empty() ? "." : 
 
 bool is_under(const std::string& path, const std::string& folder) {
   return folder.empty() || path == folder || path.starts_with(folder + "/");
+}
+
+// Its MAC covers the plain values too, so the file could no longer be decrypted.
+void require_no_sops(std::string_view bytes) {
+  for (const manifest::NodePointer& document : manifest::read_documents(decode_text_file(bytes))) {
+    const manifest::NodePointer sops = document->find("sops");
+    if (sops && sops->find("mac")) {
+      throw BadInput("not_editable", "SOPS has sealed this file; edit it through sops");
+    }
+  }
 }
 
 }  // namespace
@@ -37,7 +48,7 @@ Workspace::Workspace(WorkspaceOptions options,
       for (const Rendered& object : rendering_of(source)) objects_.push_back({&source, &object});
     } catch (const Error& error) {
       if (source.kind == Source::Kind::kManifest && error.reason() == "not_kubernetes") continue;
-      problems_.push_back(printable(place_of(source)) + ": " + error.what());
+      problems_.push_back({&source, printable(place_of(source)) + ": " + error.what()});
     }
   }
 }
@@ -61,7 +72,7 @@ Workspace::Match Workspace::only(const std::vector<Match>& matches) const {
     const std::string more = problems_.empty()
                                  ? "; a Helm release needs --helm"
                                  : fmt::format(", but {} could not be read, the first being {}",
-                                               problems_.size(), problems_[0]);
+                                               problems_.size(), problems_[0].text);
     throw BadInput("no_source", "no committed source makes it" + more);
   }
   Words places;
@@ -70,6 +81,7 @@ Workspace::Match Workspace::only(const std::vector<Match>& matches) const {
 }
 
 std::vector<Workspace::Difference> Workspace::effect_of(const FileChange& change) const {
+  require_no_sops(change.bytes);
   const std::string copy = repository_.copy_of(change.path);
   const std::string original = read_file(copy);
   std::vector<Difference> differences;

@@ -37,6 +37,10 @@ class Workspace {
     const Source* source;
     const Rendered* object;
   };
+  struct Problem {
+    const Source* source;
+    std::string text;  // Safe on a terminal.
+  };
   struct Difference {
     const Rendered* before;
     Json after;
@@ -49,14 +53,14 @@ class Workspace {
 
   // Every object under the chosen paths.
   const std::vector<Match>& objects() const { return objects_; }
-  // Each source there that could not be rendered, and why. Safe on a terminal.
-  const Words& problems() const { return problems_; }
+  // Each source there that could not be rendered, and why.
+  const std::vector<Problem>& problems() const { return problems_; }
 
   // Throws BadInput unless there is just one: no_source or several_sources.
   Match only(const std::vector<Match>& matches) const;
 
   // What `change` does to all that is rendered from its file, under any path. Throws Error if one
-  // of those sources cannot be rendered, or if objects come or go.
+  // of those sources cannot be rendered, if objects come or go, or if SOPS has sealed the file.
   std::vector<Difference> effect_of(const FileChange& change) const;
 
   // "proposed", "already_proposed" or "would_propose".
@@ -71,7 +75,7 @@ class Workspace {
   std::vector<Source> sources_;
   mutable std::map<const Source*, Rendering> renderings_;
   std::vector<Match> objects_;
-  Words problems_;
+  std::vector<Problem> problems_;
 };
 
 // `lines` as a code block of Markdown, in which nothing is markup, a link or a mention.

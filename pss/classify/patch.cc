@@ -24,6 +24,24 @@ bool tightens(const Setting& setting) {
          is_among("ALL", Field(setting.value).texts());
 }
 
+// A value that is tight as such can still undo what the manifest chose.
+std::optional<std::string> loosening(const Container& old, const Pod& before, const Pod& after) {
+  const Container& container = *after.find_container(old.name);
+  const SecurityContext& was = old.security;
+  const SecurityContext& is = container.security;
+  if (is.seccomp_type != was.seccomp_type &&
+      (was.seccomp_type ? was.seccomp_type : before.security.seccomp_type) == "Localhost") {
+    return "its own seccomp profile would be replaced";
+  }
+  if (names_bind_service(is.add) && !names_bind_service(was.add) &&
+      (is_among("ALL", was.drop) || names_bind_service(was.drop))) {
+    return "it would regain NET_BIND_SERVICE";
+  }
+  const std::optional<int64_t> user = run_as_user(old, before);
+  if (user > 0 && user != run_as_user(container, after)) return "its runAsUser would be replaced";
+  return std::nullopt;
+}
+
 // The kubelet refuses to start such a container, which no admission check would show.
 std::optional<std::string> user_objection(const Container& old, const Pod& before, const Pod& after,
                                           const Image& image) {
@@ -105,6 +123,7 @@ std::optional<std::string> objection_to(const Patch& patch, const Json& holder,
     if (const auto why = user_objection(container, before, after, image_of(container, images))) {
       return name + ": " + *why;
     }
+    if (const auto why = loosening(container, before, after)) return name + ": " + *why;
   }
   const Violations left = check(after, standard);
   if (!left.empty()) return "the pod would still violate: " + printable(joined(texts_of(left)));
@@ -115,6 +134,11 @@ bool changes_policy(const Patch& patch) {
   return std::ranges::any_of(patch, [](const Setting& setting) {
     return !is_among(setting.field, {"runAsNonRoot", "seccompProfile.type"});
   });
+}
+
+bool names_bind_service(const Words& capabilities) {
+  return is_among("NET_BIND_SERVICE", capabilities) ||
+         is_among("CAP_NET_BIND_SERVICE", capabilities);
 }
 
 const Image& image_of(const Container& container, const Images& images) {

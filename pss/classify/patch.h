@@ -48,6 +48,8 @@ std::optional<std::string> objection_to(const Patch& patch, const Json& holder,
 // Whether it sets a field that genpolicy writes into a policy, and that the guest compares.
 bool changes_policy(const Patch& patch);
 
+bool names_bind_service(const Words& capabilities);
+
 const Image& image_of(const Container& container, const Images& images);
 std::optional<int64_t> run_as_user(const Container& container, const Pod& pod);
 bool must_be_non_root(const Container& container, const Pod& pod);

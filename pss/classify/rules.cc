@@ -183,7 +183,8 @@ class Rules {
     }
     // A program with this file capability can bind a low port only while the container has it.
     if (security.add == Words{"CAP_NET_BIND_SERVICE"} ||
-        (security.add.empty() && !drops_all && has_low_port(container))) {
+        (security.add.empty() && !drops_all && !names_bind_service(security.drop) &&
+         has_low_port(container))) {
       set(container, "capabilities.add", json_of(Words{"NET_BIND_SERVICE"}));
     }
   }

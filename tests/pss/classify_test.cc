@@ -120,6 +120,31 @@ TEST(PssModel, CountsFromConfidence085) {
   }
 }
 
+TEST(PssPatch, UndoesNothingThatTheManifestChose) {
+  const struct {
+    std::string spec, context, more;
+    std::string_view why;
+  } cases[] = {
+      {"", "seccompProfile: {type: Localhost, localhostProfile: p}", "", "seccomp profile"},
+      {"securityContext: {seccompProfile: {type: Localhost}}", "", "", "seccomp profile"},
+      {"", "capabilities: {drop: [ALL]}",
+       "," + setting("capabilities.add", R"(["NET_BIND_SERVICE"])"), "regain"},
+      {"", "runAsUser: 7", "," + setting("runAsUser", "1000"), "runAsUser would be replaced"},
+  };
+  for (const auto& one : cases) {
+    const Record record =
+        case_of("image: numeric, securityContext: {" + one.context + "}", one.spec).record;
+    const Json patch = Json::parse("[" + kUsualPatch + one.more + "]");
+    EXPECT_CONTAINS(
+        objection_to(read_patch(Field(patch)), record.pod, kImages, record.standard).value_or(""),
+        one.why);
+  }
+  const std::string patch =
+      patch_of("image: web, securityContext: {capabilities: {drop: [NET_BIND_SERVICE]}}");
+  EXPECT_CONTAINS(patch, "capabilities.drop");
+  EXPECT_EQ(patch.find("capabilities.add"), patch.npos);
+}
+
 TEST(PssModel, ItsPatchIsCheckedLikeAnyOther) {
   const struct {
     std::string image, patch;

@@ -278,14 +278,15 @@ class Ramp(unittest.TestCase):
                   for suffix, value in [("", "restricted"), ("-version", "v1.34")]}
         spaces = {name: {"apiVersion": "v1", "kind": "Namespace",
                          "metadata": {"name": name, "labels": labels}}
-                  for name in ("ready", "new", "unlabelled", "in-git")}
+                  for name in ("ready", "new", "unlabelled", "in-git", "unread", "by-hand")}
         for name, body in spaces.items():
             cluster.call("POST", "/api/v1/namespaces",
                          {"metadata": {"name": name}} if name == "unlabelled" else body)
-        backdate_labels("ready")
-        backdate_labels("in-git")
+        for name in ("ready", "in-git", "unread"):
+            backdate_labels(name)
         cls.repository = Repository({
             **{f"{name}.json": json.dumps(body, indent=2) for name, body in spaces.items()},
+            "twice.yaml": support.workload_yaml("Job", "once", "unread") + "kind: Job\n",
             "job.yaml": support.workload_yaml("CronJob", "monthly", "in-git")})
 
     def words(self, log, name="ready"):
@@ -316,6 +317,14 @@ class Ramp(unittest.TestCase):
         self.assertIn("known only since", self.why(quiet_hours(), 3, "new"))
         self.assertIn("does not audit", self.why(quiet_hours(), 3, "unlabelled"))
         self.assertIn("CronJob/monthly violates in Git", self.why(quiet_hours(), 1, "in-git"))
+
+    def test_a_source_that_cannot_be_read_is_not_clean(self):
+        self.assertIn("not checked in Git: twice.yaml", self.why(quiet_hours(), 3, "unread"))
+
+    def test_a_live_label_is_not_relaxed(self):
+        support.run("kubectl", "label", "namespace", "by-hand", LABEL + "enforce=restricted",
+                    LABEL + "enforce-version=v1.99", "--kubeconfig", cluster.admin)
+        self.assertIn("live enforce labels are stricter", self.why(quiet_hours(), 1, "by-hand"))
 
     def test_only_real_violations_within_the_period_count(self):
         harmless = [self.violation(169), self.violation(1, "/pods?a=b&dryRun=All")]

@@ -98,6 +98,21 @@ class Manifests(Case):
         self.assert_refused({"w.yaml": WEB + "{{ end }}\n"}, plan_for(WEB), "could not be read")
         self.assert_refused({"a.yaml": WEB, "b.yaml": WEB}, plan_for(WEB), "choose with --path")
 
+    def test_a_file_that_sops_has_sealed_is_left(self):
+        seal = "sops:\n  mac: ENC[AES256_GCM,data:AA==,type:str]\n"
+        self.assert_refused({"w.yaml": WEB + seal}, plan_for(WEB), "SOPS")
+        self.assert_refused({**chart_files("chart"), "secrets.yaml": seal}, plan_for(WEB), "SOPS",
+                            "--helm=shop/web=chart,secrets.yaml")
+
+    def test_each_base_gets_its_own_branch(self):
+        repository = Repository({"web.yaml": WEB})
+        repository.git("branch", "release")
+        repository.commit({"unreleased": ""})
+        fix(repository, plan_for(WEB))
+        [result] = fix(repository, plan_for(WEB), "--base=release")
+        self.assertEqual(repository.git("diff", "--name-only", "release", result["branch"]),
+                         "web.yaml\n")
+
     def test_the_source_is_judged_again(self):
         plan = plan_for(WEB)
         self.assert_refused({"w.yaml": WEB.replace("app:1", "app:2")}, plan, "USER unknown")
@@ -146,6 +161,13 @@ class Confidential(Case):
         [digest] = [line for line in body.splitlines() if "verbatim digest" in line]
         run(support.BIN / "verbatim", "digest", "-", *shlex.split(digest)[3:], stdin=self.POD)
 
+    def test_a_branch_from_before_the_pod_had_a_policy_is_not_reused(self):
+        repository = Repository({"w.yaml": WEB})
+        fix(repository, plan_for(WEB))
+        live = WEB.replace("      labels:", "      annotations: "
+                           "{io.katacontainers.config.agent.policy: eA==}\n      labels:")
+        self.assertIn("genpolicy", fix(repository, plan_for(live))[0]["body"])
+
     def test_fields_that_no_policy_holds_keep_it_valid(self):
         pod = self.POD + ("      securityContext:\n        allowPrivilegeEscalation: false\n"
                           "        capabilities: {drop: [ALL]}\n")
@@ -170,6 +192,20 @@ class Kustomize(Case):
     def test_it_must_not_reach_an_overlay_outside_the_plan(self):
         self.assert_refused(self.FILES, plan_for(self.A), "would also change b/Deployment/b-web",
                             "--path=a")
+
+    def test_it_must_not_reach_an_overlay_through_a_link(self):
+        repository = Repository(self.FILES)
+        (repository.folder / "b/base").symlink_to("../base")
+        repository.commit({"b/kustomization.yaml": "namespace: b\nresources: [base]\n"})
+        self.assertIn("symbolic link", fix(repository, plan_for(self.A), code=1)[0]["why"])
+
+    def test_a_base_that_itself_runs_as_root_is_left(self):
+        files = {"base/kustomization.yaml": "resources: [web.yaml]\n",
+                 "base/web.yaml": workload_yaml("Deployment", "web", image_name="root"),
+                 "a/kustomization.yaml": self.FILES["a/kustomization.yaml"]
+                 + "images: [{name: registry.invalid/root, newName: registry.invalid/app}]\n"}
+        plan = plan_for(self.A, workload_yaml("Deployment", "web", "prod", "root"))
+        self.assert_refused(files, plan, "may be applied as prod/Deployment/web")
 
     def test_an_overlay_that_overrides_it_is_noticed(self):
         base = self.BASE + indented("securityContext: {}\n", 10)
@@ -238,6 +274,14 @@ class Ramp(unittest.TestCase):
                          namespace_yaml("shop") + "  labels:\n" + labels)
         [weaker] = self.ramp(repository, "warn", "--level=baseline", code=1)
         self.assertIn("stricter or newer", weaker["why"])
+
+    def test_a_label_without_a_pin_is_not_pinned_to_an_old_version(self):
+        label = "pod-security.kubernetes.io/warn"
+        for more in ("", f", {label}-version: latest"):
+            repository = Repository(
+                {"ns.yaml": namespace_yaml("shop") + f"  labels: {{{label}: restricted{more}}}\n"})
+            self.assertIn("stricter or newer", self.ramp(repository, "warn", code=1)[0]["why"])
+            pss("ramp", "warn", "--repo", repository.folder, "--version=v1.37", code=0)
 
     def test_enforce_needs_a_log_and_an_operator(self):
         repository = Repository({"ns.yaml": namespace_yaml("shop")})
