@@ -1,16 +1,11 @@
 #include "gate/process.h"
 
 #include <fmt/core.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 
 #include <array>
 #include <cerrno>
-#include <cstdlib>
-#include <filesystem>
-#include <system_error>
 
 #include "base/error.h"
 #include "base/escape.h"
@@ -23,52 +18,11 @@ namespace {
 
 constexpr size_t kMaxComplaint = 2000;
 
-BadInput cannot(std::string_view what, int error) {
-  return {"cannot_run",
-          fmt::format("cannot {}: {}", printable(what), std::generic_category().message(error))};
-}
-
-std::vector<char*> pointers_to(Words& words) {
-  std::vector<char*> pointers(words.size() + 1);
-  for (size_t i = 0; i < words.size(); ++i) pointers[i] = words[i].data();
-  return pointers;
-}
-
-// `standard` become the child's descriptors 0, 1 and 2.
-pid_t start(Launch launch, const std::array<int, 3>& standard) {
-  posix_spawn_file_actions_t actions;
-  int error = posix_spawn_file_actions_init(&actions);
-  for (size_t i = 0; i < standard.size() && error == 0; ++i) {
-    error = posix_spawn_file_actions_adddup2(&actions, standard.at(i), static_cast<int>(i));
-  }
-  if (error == 0 && !launch.folder.empty()) {
-    error = posix_spawn_file_actions_addchdir_np(&actions, launch.folder.c_str());
-  }
-  pid_t child = 0;
-  if (error == 0) {
-    error = posix_spawnp(&child, launch.words.front().c_str(), &actions, nullptr,
-                         pointers_to(launch.words).data(), pointers_to(launch.environment).data());
-  }
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) throw cannot("run " + launch.words.front(), error);
-  return child;
-}
-
-int exit_code_of(pid_t child) {
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0) {
-    if (errno != EINTR) return -1;
-  }
-  return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+pid_t start(const Launch& launch, const std::array<int, 3>& standard) {
+  return spawn(launch.words, launch.environment, launch.folder, standard);
 }
 
 }  // namespace
-
-Words inherited_environment() {
-  Words entries;
-  for (char** entry = environ; *entry != nullptr; ++entry) entries.emplace_back(*entry);
-  return entries;
-}
 
 std::string Finished::complaint() const {
   const std::string_view text = utf8::trim(err).substr(0, kMaxComplaint);
@@ -80,12 +34,12 @@ Finished run(const Launch& launch, std::string_view input) {
   const MemoryFile out;
   const MemoryFile err;
   const int exit_code =
-      exit_code_of(start(launch, {in.descriptor(), out.descriptor(), err.descriptor()}));
+      wait_for_exit(start(launch, {in.descriptor(), out.descriptor(), err.descriptor()}));
   return {exit_code, read_file(out.path()), read_file(err.path())};
 }
 
 bool run_attended(const Launch& launch) {
-  return exit_code_of(start(launch, {STDIN_FILENO, STDERR_FILENO, STDERR_FILENO})) == 0;
+  return wait_for_exit(start(launch, {STDIN_FILENO, STDERR_FILENO, STDERR_FILENO})) == 0;
 }
 
 MemoryFile::MemoryFile(std::string_view bytes) : file_(memfd_create("verbatim", 0)) {
@@ -95,16 +49,6 @@ MemoryFile::MemoryFile(std::string_view bytes) : file_(memfd_create("verbatim", 
 }
 
 std::string MemoryFile::path() const { return fmt::format("/proc/self/fd/{}", file_.get()); }
-
-ScratchFolder::ScratchFolder()
-    : path_(std::filesystem::absolute(std::filesystem::temp_directory_path() / "verbatim-XXXXXX")) {
-  if (mkdtemp(path_.data()) == nullptr) throw cannot("make " + path_, errno);
-}
-
-ScratchFolder::~ScratchFolder() {
-  std::error_code nowhere_to_report;
-  std::filesystem::remove_all(path_, nowhere_to_report);
-}
 
 // A socket, unlike a pipe, can be written to without the risk of SIGPIPE.
 Dialogue::Dialogue(const Launch& launch) : program_(launch.words.front()) {
@@ -119,7 +63,7 @@ Dialogue::Dialogue(const Launch& launch) : program_(launch.words.front()) {
 
 Dialogue::~Dialogue() {
   socket_ = Descriptor();
-  exit_code_of(child_);
+  wait_for_exit(child_);
 }
 
 std::string Dialogue::ask(const std::string& line) {

@@ -7,14 +7,12 @@
 #include <vector>
 
 #include "base/descriptor.h"
+#include "base/spawn.h"
 
 // Running git and ssh-keygen: always by argv, never through a shell.
 namespace verbatim::gate {
 
 using Words = std::vector<std::string>;
-
-// This process's "NAME=value" entries.
-Words inherited_environment();
 
 struct Launch {
   Words words;  // The first is found through PATH.
@@ -47,20 +45,6 @@ class MemoryFile {
 
  private:
   Descriptor file_;
-};
-
-// A new private folder, removed with its contents at the end of the scope.
-class ScratchFolder {
- public:
-  ScratchFolder();
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder();
-
-  const std::string& path() const { return path_; }
-
- private:
-  std::string path_;
 };
 
 // A program that answers one question after another. Each call throws BadInput once it has ended.

@@ -99,6 +99,9 @@ class DocumentReader {
          "as LF: one digest stands for two texts");
     warn(tree_.hazards().version_1_1_syntax,
          "this is TOML 1.1 syntax, which agents before Kata 4.0.0 refuse");
+    warn(tree_.hazards().lax_syntax,
+         "today's agent takes this number, time or table, but Kata's Go shim or an older agent "
+         "refuses it");
     for (const std::string_view name : {"version", "algorithm", "data"}) {
       for (const auto& [key, value] : tree_.root().members) {
         if (key == name || !go_matches(key, name)) continue;
@@ -107,16 +110,6 @@ class DocumentReader {
                          quote(key), quote(name)));
         break;
       }
-    }
-    // All that is left of TOML's grammar can only be there, and each reader has corners of its own.
-    for (const auto& [key, value] : tree_.root().members) {
-      if (go_matches(key, "data") || value->kind == Value::Kind::kString) continue;
-      warn(
-          value->offset,
-          fmt::format("{} is ignored, but Kata's Go shim and agents differ on which numbers, dates "
-                      "and tables are valid, so one of them may refuse the document",
-                      quote_start(key)));
-      break;
     }
     return warnings;
   }

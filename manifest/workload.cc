@@ -116,7 +116,10 @@ std::vector<NodePointer> read_documents(std::string_view text) {
 
 Manifest read_manifest(std::string_view bytes) {
   Manifest manifest;
-  manifest.documents = read_documents(decode_text_file(bytes));
+  std::string text = decode_text_file(bytes);
+  // kubectl ends the last line, which shows in a block scalar there.
+  if (!text.ends_with('\n')) text += '\n';
+  manifest.documents = read_documents(text);
   for (const NodePointer& document : manifest.documents) {
     if (document->kind != Kind::kNull) collect(document, "", manifest);
   }

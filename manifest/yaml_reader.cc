@@ -63,9 +63,7 @@ void refuse_tag_directive(std::string_view text) {
 std::vector<NodePointer> read_yaml_documents(std::string_view text) {
   refuse_false_separator(text);
   refuse_tag_directive(text);
-  // kubectl ends the last line, which shows in a block scalar there.
-  const std::string ended = text.ends_with('\n') ? "" : std::string(text) + '\n';
-  YamlParser parser(ended.empty() ? text : ended);
+  YamlParser parser(text);
   TreeBuilder builder;
   while (true) {
     const yaml_event_t& event = parser.next();

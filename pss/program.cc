@@ -3,19 +3,17 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
 
 #include <array>
 #include <chrono>
 #include <csignal>
-#include <system_error>
 
 #include "base/descriptor.h"
 #include "base/error.h"
 #include "base/escape.h"
 #include "base/file.h"
+#include "base/spawn.h"
 
 namespace verbatim::pss {
 namespace {
@@ -23,15 +21,10 @@ namespace {
 constexpr std::chrono::minutes kTimeLimit(5);
 constexpr size_t kMaxMessageSize = 1000;
 
-[[noreturn]] void cannot_run(const std::string& name, int cause) {
-  throw BadInput("cannot_run", fmt::format("cannot run {}: {}", printable(name),
-                                           std::generic_category().message(cause)));
-}
-
 struct Pipe {
   explicit Pipe(const std::string& name) {
     std::array<int, 2> ends = {};
-    if (pipe2(ends.data(), O_CLOEXEC) != 0) cannot_run(name, errno);
+    if (pipe2(ends.data(), O_CLOEXEC) != 0) throw cannot("run " + name, errno);
     reader = Descriptor(ends[0]);
     writer = Descriptor(ends[1]);
   }
@@ -40,20 +33,9 @@ struct Pipe {
   Descriptor writer;
 };
 
-std::vector<char*> pointers_to(Words& words) {
-  std::vector<char*> pointers;
-  for (std::string& word : words) {
-    if (word.find('\0') != word.npos) cannot_run("a command with " + quote_start(word), EINVAL);
-    pointers.push_back(word.data());
-  }
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 Words environment_with(const Words& variables) {
   Words all = variables;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
+  for (const std::string& text : inherited_environment()) {
     const auto replaces = [&](const std::string& variable) {
       return variable.starts_with(text.substr(0, text.find('=') + 1));
     };
@@ -68,26 +50,10 @@ pid_t start(const Program& program, Descriptor out, Descriptor err) {
   const Descriptor input(memfd_create("input", MFD_CLOEXEC));
   if (!input || pwrite(input.get(), program.input.data(), program.input.size(), 0) !=
                     static_cast<ssize_t>(program.input.size())) {
-    cannot_run(name, errno);
+    throw cannot("run " + name, errno);
   }
-  Words words = program.words;
-  Words variables = environment_with(program.variables);
-  const std::vector<char*> arguments = pointers_to(words);
-  const std::vector<char*> environment = pointers_to(variables);
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, input.get(), STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, out.get(), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, err.get(), STDERR_FILENO);
-  if (!program.folder.empty()) {
-    posix_spawn_file_actions_addchdir_np(&actions, program.folder.c_str());
-  }
-  pid_t child = 0;
-  const int failure =
-      posix_spawnp(&child, name.c_str(), &actions, nullptr, arguments.data(), environment.data());
-  posix_spawn_file_actions_destroy(&actions);
-  if (failure != 0) cannot_run(name, failure);
-  return child;
+  return spawn(program.words, environment_with(program.variables), program.folder,
+               {input.get(), out.get(), err.get()});
 }
 
 // False if a limit is reached before both streams end.
@@ -119,8 +85,7 @@ Program::Outcome Program::run() const {
   Outcome outcome;
   const bool is_complete = collect(out, err, outcome);
   if (!is_complete) kill(child, SIGKILL);
-  int status = 0;
-  outcome.succeeded = waitpid(child, &status, 0) == child && status == 0;
+  outcome.succeeded = wait_for_exit(child) == 0;
   if (is_complete) return outcome;
   throw CannotDecide("program_failed",
                      fmt::format("{} ran for over {} minutes, or printed over {} MiB",

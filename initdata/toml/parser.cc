@@ -106,6 +106,7 @@ class Parser {
       parent = &find_or_add(*parent, key[i], Kind::kDottedTable);
       // The agent's parser is laxer than TOML here: a dotted key may take over an implied table,
       // and may pass through an array of tables, though not end directly in it.
+      if (parent->kind != Kind::kDottedTable) scanner_.note_lax_syntax(key[i].offset);
       if (parent->kind == Kind::kImpliedTable) parent->kind = Kind::kDottedTable;
       const bool passes_through = parent->kind == Kind::kTableArray && i + 2 < key.size();
       if (parent->kind != Kind::kDottedTable && !passes_through) fail_duplicate(key[i]);

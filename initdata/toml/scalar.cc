@@ -29,7 +29,7 @@ std::string read_digits(Scanner& word, int radix) {
 }
 
 // TOML promises 64 bits. The agent's parser takes whatever fits an i128 or a u128.
-bool fits_128_bits(std::string_view digits, int radix, bool negative) {
+bool fits_128_bits(Scanner& word, std::string_view digits, int radix, bool negative) {
   __uint128_t value = 0;
   for (const char digit : digits) {
     if (__builtin_mul_overflow(value, radix, &value) ||
@@ -37,20 +37,21 @@ bool fits_128_bits(std::string_view digits, int radix, bool negative) {
       return false;
     }
   }
+  if (value > __uint128_t{INT64_MAX} + (negative ? 1 : 0)) word.note_lax_syntax(0);
   return !negative || value <= __uint128_t{1} << 127;
 }
 
-bool is_number(Scanner word) {
+bool is_number(Scanner& word) {
   if (const int radix = word.skip("0x") ? 16 : word.skip("0o") ? 8 : word.skip("0b") ? 2 : 0) {
     const std::string digits = read_digits(word, radix);
-    return word.at_end() && !digits.empty() && fits_128_bits(digits, radix, false);
+    return word.at_end() && !digits.empty() && fits_128_bits(word, digits, radix, false);
   }
   const bool negative = word.peek() == '-';
   skip_one_of(word, "+-");
   if (word.rest() == "inf" || word.rest() == "nan") return true;
   const std::string whole = read_digits(word, 10);
   if (whole.empty() || (whole.size() > 1 && whole.front() == '0')) return false;
-  if (word.at_end()) return fits_128_bits(whole, 10, negative);
+  if (word.at_end()) return fits_128_bits(word, whole, 10, negative);
 
   std::string number = whole;
   if (word.skip(".")) {
@@ -97,7 +98,9 @@ bool skip_time(Scanner& word) {
     word.note_version_1_1_syntax(word.offset());
     return true;
   }
-  return read_field(word, 2, 60) >= 0 && (!word.skip(".") || !word.take_while(is_digit).empty());
+  const int second = read_field(word, 2, 60);
+  if (second == 60) word.note_lax_syntax(0);
+  return second >= 0 && (!word.skip(".") || !word.take_while(is_digit).empty());
 }
 
 bool is_date_or_time(Scanner& word) {
@@ -125,12 +128,14 @@ void skip_unquoted_scalar(Scanner& scanner) {
     text += scanner.take(1);
     text += scanner.take_while(is_scalar_character);
   }
+  Scanner number(text);
   Scanner word(text);
-  if (text != "true" && text != "false" && !is_number(word) && !is_date_or_time(word)) {
+  if (text != "true" && text != "false" && !is_number(number) && !is_date_or_time(word)) {
     scanner.fail(start, quote_start(text) +
                             " is no boolean, number or date in range; a string needs quotes");
   }
   if (word.hazards().version_1_1_syntax) scanner.note_version_1_1_syntax(start);
+  if (number.hazards().lax_syntax || word.hazards().lax_syntax) scanner.note_lax_syntax(start);
 }
 
 }  // namespace verbatim::initdata::toml

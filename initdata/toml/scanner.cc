@@ -45,6 +45,10 @@ void Scanner::note_crlf_in_string(size_t offset) {
   if (!hazards_.crlf_in_string) hazards_.crlf_in_string = offset;
 }
 
+void Scanner::note_lax_syntax(size_t offset) {
+  if (!hazards_.lax_syntax) hazards_.lax_syntax = offset;
+}
+
 void Scanner::note_version_1_1_syntax(size_t offset) {
   if (!hazards_.version_1_1_syntax) hazards_.version_1_1_syntax = offset;
 }

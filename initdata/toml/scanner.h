@@ -11,6 +11,7 @@ namespace verbatim::initdata::toml {
 struct Hazards {
   std::optional<size_t> crlf_in_string;
   std::optional<size_t> version_1_1_syntax;
+  std::optional<size_t> lax_syntax;  // Which another reader refuses, whatever its version.
 };
 
 // A position in TOML text, and the parts of the grammar that carry no value.
@@ -42,6 +43,7 @@ class Scanner {
 
   void note_crlf_in_string(size_t offset);
   void note_version_1_1_syntax(size_t offset);
+  void note_lax_syntax(size_t offset);
   const Hazards& hazards() const { return hazards_; }
 
   // Each throws BadInput with the line and column.

@@ -25,17 +25,6 @@ std::string line_from(const Program& program) { return without_newline(program.o
 
 }  // namespace
 
-Repository::Scratch::Scratch() : path(fs::absolute(fs::temp_directory_path()) / "verbatim-XXXXXX") {
-  if (mkdtemp(path.data()) == nullptr) {
-    throw BadInput("cannot_write", printable(path) + ": cannot make this folder");
-  }
-}
-
-Repository::Scratch::~Scratch() {
-  std::error_code ignored;
-  fs::remove_all(path, ignored);
-}
-
 Repository::Repository(const std::string& folder, const std::optional<std::string>& base)
     : root_(folder) {
   if (folder.empty()) throw BadInput("usage", "the repository's name is empty");

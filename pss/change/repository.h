@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "base/spawn.h"
 #include "pss/program.h"
 
 namespace verbatim::pss {
@@ -40,7 +41,7 @@ class Repository {
 
   // In the scratch copy, and beside it.
   std::string copy_of(const std::string& path) const { return scratch_path("tree/" + path); }
-  std::string scratch_path(const std::string& name) const { return scratch_.path + "/" + name; }
+  std::string scratch_path(const std::string& name) const { return scratch_.path() + "/" + name; }
 
   std::string git_folder() const;
   const std::string& base_branch() const { return base_branch_; }
@@ -53,18 +54,9 @@ class Repository {
   std::string open(const PullRequest& request, const std::string& remote) const;
 
  private:
-  struct Scratch {
-    Scratch();
-    Scratch(const Scratch&) = delete;
-    Scratch& operator=(const Scratch&) = delete;
-    ~Scratch();
-
-    std::string path;
-  };
-
   Program git(const Words& arguments, std::string input = "") const;
 
-  Scratch scratch_;
+  ScratchFolder scratch_;
   std::string root_;
   std::string base_branch_;  // Empty for a detached HEAD.
   std::string base_commit_;

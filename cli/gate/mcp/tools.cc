@@ -202,7 +202,7 @@ class Call {
   }
 
   const Root& root_;
-  gate::ScratchFolder scratch_;
+  ScratchFolder scratch_;
   std::string files_ = scratch_.path() + "/root";
   size_t bytes_left_ = kMaxFileSize;
   Words words_;

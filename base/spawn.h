@@ -1,0 +1,44 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <array>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/error.h"
+
+// Starting another program: always by its words, never through a shell. Each function throws
+// BadInput, with the reason cannot_run.
+namespace verbatim {
+
+// "cannot `action`", and what `error`, an errno, means.
+BadInput cannot(std::string_view action, int error);
+
+// This process's "NAME=value" entries.
+std::vector<std::string> inherited_environment();
+
+// The first word is found through PATH. `standard` become the child's descriptors 0, 1 and 2. An
+// empty `folder` is this process's own.
+pid_t spawn(std::vector<std::string> words, std::vector<std::string> environment,
+            const std::string& folder, const std::array<int, 3>& standard);
+
+// -1 if the child did not exit by itself.
+int wait_for_exit(pid_t child);
+
+// A new private folder, removed with its contents at the end of the scope.
+class ScratchFolder {
+ public:
+  ScratchFolder();
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder();
+
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+}  // namespace verbatim
