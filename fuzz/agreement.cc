@@ -35,6 +35,9 @@ constexpr Tolerated kTolerated[] = {
     {"kubectl", "not_kubernetes"},
     {"kubectl", "not_yaml"},
     {"kubectl", "json_syntax"},
+    // kubectl would send these on, for the API server to refuse.
+    {"kubectl", "manifest_type"},
+    {"kubectl", "manifest_name"},
     // What the cluster refuses starts no pod. Verbatim is no validator of manifests.
     {"kubectl", "", ""},
     // Evidence, collateral and the shim's messages must have one meaning.
