@@ -20,7 +20,7 @@ class LogReader {
   explicit LogReader(std::string_view text) : text_(text) {}
 
   bool at_end() {
-    skip_space();
+    at_ = after_comments(text_, at_);
     return at_ == text_.size();
   }
 
@@ -104,6 +104,14 @@ bool is_result(const Value& body) {
 }
 
 }  // namespace
+
+size_t after_comments(std::string_view text, size_t at) {
+  while ((at = text.find_first_not_of(" \t\r\n", at)) != text.npos &&
+         (text[at] == '#' || text.substr(at).starts_with("//"))) {
+    at = text.find_first_of("\r\n", at);
+  }
+  return std::min(at, text.size());
+}
 
 std::vector<Request> read_request_log(std::string_view bytes) {
   const std::string text = decode_text_file(bytes);

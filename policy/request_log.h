@@ -16,4 +16,7 @@ namespace verbatim::policy {
 // Those are left out. Throws BadInput with the line.
 std::vector<Request> read_request_log(std::string_view bytes);
 
+// Where the next entry starts: past white space, and comments that `#` or `//` begins.
+size_t after_comments(std::string_view text, size_t at);
+
 }  // namespace verbatim::policy

@@ -40,9 +40,10 @@ Denials from_log(std::string_view text) {
 // Nothing for other JSON, such as events. A request may itself quote a message, so this goes first.
 std::optional<Denials> from_requests(std::string_view text,
                                      const std::optional<std::string>& kind) {
-  size_t at = text.find_first_not_of(" \t\r\n");
+  size_t at = after_comments(text, 0);
+  const size_t start = at;
   if (text.substr(at).starts_with("[\"ep\"")) return from_log(text);
-  if (text[at] != '{') return std::nullopt;
+  if (!text.substr(at).starts_with('{')) return std::nullopt;
   rego::Value first;
   try {
     first = rego::parse_json_at(text, at);
@@ -55,7 +56,7 @@ std::optional<Denials> from_requests(std::string_view text,
                             return first[telling.first].is(rego::Value::Type::kObject);
                           });
   if (!is_request && has_message(text)) return std::nullopt;
-  Request request{kind ? *kind : kind_by_fields(first), rego::parse_json(text), 1};
+  Request request{kind ? *kind : kind_by_fields(first), rego::parse_json(text.substr(start)), 1};
   return Denials{Denials::Form::kBareRequest, {{std::move(request)}}};
 }
 

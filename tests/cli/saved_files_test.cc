@@ -13,8 +13,8 @@ void expect_same_however_saved(const Words& command, const std::string& text, in
   const Outcome plain = run_verbatim(command, text);
   ASSERT_EQ(plain.exit_code, exit_code) << plain.err;
   const std::string crlf = replaced(text, "\n", "\r\n");
-  for (const std::string& saved :
-       {crlf, "\xEF\xBB\xBF" + crlf, utf16(crlf), text + "\n\n", text.substr(0, text.size() - 1)}) {
+  for (const std::string& saved : {crlf, "\xEF\xBB\xBF" + crlf, utf16(crlf), text + "\n\n# note\n",
+                                   text.substr(0, text.size() - 1)}) {
     const Outcome outcome = run_verbatim(command, saved);
     EXPECT_EQ(outcome.exit_code, exit_code) << outcome.err;
     EXPECT_EQ(outcome.out, plain.out);

@@ -184,6 +184,7 @@ TEST(RequestLog, TakesBothFormsAsPeopleSaveThem) {
   EXPECT_EQ(summary_of("\xEF\xBB\xBF{\"kind\":\"A\",\"request\":{}}\r\n\r\n{\n \"request\": "
                        "{\"x\": 1},\n \"kind\": \"B\"\n}"),
             "1A{} 3B{\"x\":1} ");
+  EXPECT_EQ(summary_of("# one\n[\"ep\":\"A\",{}], // two\r[\"ep\":\"B\",{}]\n# end"), "2A{} 2B{} ");
   EXPECT_EQ(summary_of("[\"ep\":\"A\",{}],\n\n[\"ep\":\"B\",{\"x\":1}]"), "1A{} 3B{\"x\":1} ");
 }
 
