@@ -38,6 +38,7 @@ void append(std::string& text, char32_t code) {
 }
 
 std::optional<size_t> find_invalid(std::string_view text) {
+  if (is_ascii(text)) return std::nullopt;
   for (size_t at = 0; at < text.size();) {
     const Character character = decode(text.substr(at));
     if (!character.valid) return at;

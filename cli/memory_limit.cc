@@ -4,6 +4,7 @@
 // inherited by the process that `run` becomes.
 
 #include <malloc.h>
+#include <sys/single_threaded.h>
 
 #include <atomic>
 #include <cstdlib>
@@ -17,15 +18,24 @@ constexpr size_t kHeaderBytes = 8;  // What malloc adds to each block.
 
 std::atomic<size_t> in_use = 0;
 
+// Most commands have one thread, and an atomic addition costs as much as a small allocation.
+void count(size_t change) noexcept {
+  if (__libc_single_threaded != 0) {
+    in_use.store(in_use.load(std::memory_order_relaxed) + change, std::memory_order_relaxed);
+  } else {
+    in_use += change;
+  }
+}
+
 void* allocate(size_t size) noexcept {
   if (size > kMaxBytes || in_use + size > kMaxBytes) return nullptr;
   void* block = std::malloc(size == 0 ? 1 : size);
-  if (block != nullptr) in_use += malloc_usable_size(block) + kHeaderBytes;
+  if (block != nullptr) count(malloc_usable_size(block) + kHeaderBytes);
   return block;
 }
 
 void release(void* block) noexcept {
-  if (block != nullptr) in_use -= malloc_usable_size(block) + kHeaderBytes;
+  if (block != nullptr) count(0 - (malloc_usable_size(block) + kHeaderBytes));
   std::free(block);
 }
 

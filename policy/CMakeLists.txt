@@ -1,5 +1,10 @@
 add_subdirectory(regex)
 add_subdirectory(rego)
+# These two take nearly all the time to decide a request.
+if(NOT VERBATIM_SANITIZE)
+  target_compile_options(verbatim_regex PRIVATE "$<$<CONFIG:Release>:-O3;-fno-plt>")
+  target_compile_options(verbatim_rego PRIVATE "$<$<CONFIG:Release>:-O3;-fno-plt>")
+endif()
 
 add_library(verbatim_policy
   agent.cc listed_variables.cc loopholes.cc policy_data.cc request.cc request_log.cc

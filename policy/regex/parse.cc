@@ -87,6 +87,7 @@ class Parser {
 
   Nested<Node> parse_sequence(size_t depth) {
     std::vector<Node> parts;
+    if (depth == 0) parts.reserve(8);
     size_t items = 0;
     size_t levels = 0;
     for (; !at_end_of_sequence(); ++items) {

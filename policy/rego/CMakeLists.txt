@@ -11,4 +11,3 @@ add_library(verbatim_rego
   builtins/builtins.cc builtins/collections.cc builtins/encodings.cc builtins/formats.cc
   builtins/numbers.cc builtins/patterns.cc builtins/strings.cc)
 target_link_libraries(verbatim_rego PUBLIC verbatim_base PRIVATE verbatim_regex)
-target_compile_options(verbatim_rego PRIVATE $<$<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${VERBATIM_SANITIZE}>>>:-O3>)

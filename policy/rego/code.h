@@ -34,7 +34,7 @@ struct Expression {
     kInput,
     kRule,       // The rule named `constant`, once group `index` has run.
     kData,       // `data`, at the path `constant`, once any group `index` has run.
-    kField,      // parts[0][constant]
+    kField,      // parts[0][constant]. If that is part of a rule, it is rule field `index`.
     kIndex,      // parts[0][parts[1]]
     kDataIndex,  // The same below `data`. `constant` has the text around the key in a rule's name.
     kArray,
@@ -152,6 +152,7 @@ struct Program {
   uint32_t keyed_default_line = 0;  // Of the first such as `default a["k"] := 1`, if any.
   Index variable_count = 0;
   Index result_count = 0;
+  Index rule_field_count = 0;
 };
 
 }  // namespace code

@@ -132,6 +132,9 @@ Expression Compiler::reference(const Term& term) {
   for (const std::string_view field : fields) {
     Expression outer{.kind = Kind::kField, .is_plain = result.is_plain, .where = term.where};
     outer.constant = Value::string(field);
+    if (result.kind == Kind::kRule || (result.kind == Kind::kField && result.index != kNone)) {
+      outer.index = program_.rule_field_count++;
+    }
     outer.parts.push_back(std::move(result));
     result = std::move(outer);
   }

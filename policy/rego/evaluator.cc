@@ -41,6 +41,7 @@ void Machine::reset(const Value& input, const Value& data, const Trace& trace) {
   has_run_.assign(program_.definitions.size(), 0);
   group_has_run_.assign(program_.groups.size(), 0);
   root_values_.assign(program_.groups.size(), std::nullopt);
+  rule_fields_.assign(program_.rule_field_count, nullptr);
   indexes_.clear();
   arguments_.clear();
   operands_.clear();

@@ -193,6 +193,7 @@ class Machine {
   std::vector<char> has_run_;                   // By definition.
   std::vector<char> group_has_run_;
   std::vector<std::optional<Value>> root_values_;  // By group, once it has run.
+  std::vector<const Value*> rule_fields_;  // Parts of those values, once they were looked up.
   std::vector<const Value*> arguments_;
   std::map<const code::Step*, StringIndex> indexes_;
   std::vector<Failure::Frame> stack_;  // Only while failures are reported.

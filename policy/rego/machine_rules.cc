@@ -49,6 +49,7 @@ const Value& Machine::run_for_value(const Expression& expression) {
     builtins_.budget.spend(kStepsPerKeptValue + partial.values().size());
     return partial;
   }
+  if (root_values_[root]) std::ranges::fill(rule_fields_, nullptr);  // They may point into it.
   return root_values_[root].emplace(document_.read(path));
 }
 

@@ -30,9 +30,20 @@ const Value& Machine::evaluate_and_note(const Expression& expression) {
 }
 
 const Value& Machine::field(const Expression& expression) {
-  const Descent descent(*this);
   builtins_.budget.spend(2 + expression.constant.as_string().size() / sizeof(Value));
-  return evaluate(expression.parts[0])[expression.constant.as_string()];
+  const bool is_of_rule = expression.index != code::kNone && !reports_failures_;
+  if (is_of_rule && rule_fields_[expression.index] != nullptr)
+    return *rule_fields_[expression.index];
+  const Descent descent(*this);
+  const Expression& base = expression.parts[0];
+  const Value& value = evaluate(base)[expression.constant.as_string()];
+  // A rule's value can grow until all its definitions have run.
+  if (is_of_rule &&
+      (base.kind == Kind::kRule ? root_values_[program_.groups[base.index].root].has_value()
+                                : rule_fields_[base.index] != nullptr)) {
+    rule_fields_[expression.index] = &value;
+  }
+  return value;
 }
 
 // The common kinds are apart from the rest, whose temporaries would slow every call.

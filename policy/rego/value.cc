@@ -132,7 +132,8 @@ const Value& Value::operator[](std::string_view key) const {
   constexpr size_t kSmall = 32;
   if (all.size() <= kSmall) {
     for (const Value& probe : all) {
-      if (probe.size_ == key.size() && probe.is(Type::kString) && probe.as_string() == key) {
+      if (probe.size_ == key.size() && probe.is(Type::kString) &&
+          (key.empty() || probe.data_.text[0] == key[0]) && probe.as_string() == key) {
         return is(Type::kObject) ? (&probe)[size_] : probe;
       }
     }

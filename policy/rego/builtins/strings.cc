@@ -1,5 +1,6 @@
 // Positions and lengths count characters here, as Rust's `chars` does.
 
+#include <fmt/format.h>
 #include <string.h>
 
 #include <algorithm>
@@ -54,9 +55,10 @@ bool all_strings(std::span<const Value> values) {
                      [](const Value& v) { return v.is(Type::kString); });
 }
 
-void append(std::string& text, Text more) {
+template <typename Buffer>
+void append(Buffer& text, Text more) {
   if (text.size() + more.size() > kMaxValueBytes) exceed_limit("the size of a string");
-  text += more;
+  text.append(more);
 }
 
 Value concat(const Arguments& arguments, BuiltinContext&) {
@@ -75,8 +77,7 @@ Value replaced(const Value& subject, Text old, Text replacement, BuiltinContext&
   Text rest = subject.as_string();
   size_t at = find(rest, old);
   if (at == Text::npos) return subject;
-  std::string text;
-  text.reserve(rest.size() + 2 * replacement.size());
+  fmt::memory_buffer text;  // Short text needs no allocation.
   for (; at != Text::npos; at = find(rest, old)) {
     context.budget.spend(4);
     append(text, rest.substr(0, at));
@@ -84,10 +85,11 @@ Value replaced(const Value& subject, Text old, Text replacement, BuiltinContext&
     rest.remove_prefix(at + old.size());
     if (!old.empty()) continue;
     if (rest.empty()) break;
-    text += first_character(rest);
+    text.append(first_character(rest));
     rest.remove_prefix(first_character(rest).size());
   }
-  return Value::string(text.append(rest));
+  text.append(rest);
+  return Value::string({text.data(), text.size()});
 }
 
 Value replace_n(const Arguments& arguments, BuiltinContext& context) {
