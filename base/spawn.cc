@@ -30,9 +30,9 @@ std::vector<char*> pointers_to(Words& words) {
 
 }  // namespace
 
-BadInput cannot(std::string_view what, int error) {
+BadInput cannot(std::string_view action, int error) {
   return {"cannot_run",
-          fmt::format("cannot {}: {}", printable(what), std::generic_category().message(error))};
+          fmt::format("cannot {}: {}", printable(action), std::generic_category().message(error))};
 }
 
 Words inherited_environment() {

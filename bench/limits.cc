@@ -63,7 +63,7 @@ void add_limits() {
     return "R := true\nlisted := [\n" + times(199'000, '"' + std::string(80, 'x') + "\",\n") + "]";
   });
   add_rules("larger-policy", 2,
-            [] { return times(17 * 1024, "#" + std::string(1023, 'x') + "\n"); });
+            [] { return times(17 * kMiB / 1024, "#" + std::string(1023, 'x') + "\n"); });
   add_rules("nested-rego", 3, [] { return "R := " + times(30'000, "["); });
   add_rules("many-terms", 3,
             [] { return "R := [" + times(250, times(30'000, "1,") + "\n") + "]"; });

@@ -55,7 +55,8 @@ class Reporter : public benchmark::ConsoleReporter {
       if (run.error_occurred) continue;
       const std::string& name = run.run_name.function_name;
       figures_[name] = run.GetAdjustedRealTime() / benchmark::GetTimeUnitMultiplier(run.time_unit);
-      for (const auto& [unit, value] : run.counters) figures_[name + ":" + unit] = value;
+      for (const auto& [unit, value] : run.counters)
+        figures_[fmt::format("{}:{}", name, unit)] = value;
     }
     ConsoleReporter::ReportRuns(shown);
   }

@@ -11,7 +11,6 @@ namespace {
 
 benchmark::internal::Benchmark* registered(const std::string& name,
                                            std::function<void(State&)> body) {
-  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library owns it.
   return benchmark::RegisterBenchmark(name.c_str(), std::move(body))->Unit(benchmark::kMillisecond);
 }
 

@@ -5,12 +5,13 @@ target_link_libraries(fuzz_targets PUBLIC
 set_target_properties(fuzz_targets PROPERTIES VERBATIM_HARNESS ON)
 add_dependencies(fuzz_targets verbatim)
 
+add_library(fuzz_main OBJECT main.cc)
+target_link_libraries(fuzz_main PUBLIC fuzz_targets)
+
 if(NOT VERBATIM_FUZZ)
   return()
 endif()
 
-add_library(fuzz_main OBJECT main.cc)
-target_link_libraries(fuzz_main PUBLIC fuzz_targets)
 target_link_options(fuzz_main PUBLIC -fsanitize=fuzzer)
 set_target_properties(fuzz_main PROPERTIES VERBATIM_HARNESS ON)
 add_executable(fuzzer)

@@ -6,9 +6,7 @@
 
 #include "fuzz/target.h"
 
-// NOLINTBEGIN(readability-identifier-naming)
 extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t max_size);
-// NOLINTEND(readability-identifier-naming)
 
 namespace verbatim::fuzz {
 namespace {
@@ -61,7 +59,6 @@ size_t mutate(uint8_t* data, size_t size, size_t max_size, Random random) {
 }  // namespace
 }  // namespace verbatim::fuzz
 
-// NOLINTBEGIN(readability-identifier-naming)
 extern "C" int LLVMFuzzerInitialize(int*, char***) {
   using namespace verbatim::fuzz;
   target();
@@ -81,4 +78,3 @@ extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max
                                           unsigned seed) {
   return verbatim::fuzz::mutate(data, size, max_size, verbatim::fuzz::Random(seed));
 }
-// NOLINTEND(readability-identifier-naming)

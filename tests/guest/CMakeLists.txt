@@ -6,9 +6,11 @@ target_link_libraries(stand_in_process PUBLIC verbatim_base)
 add_executable(stand-in-launcher stand_in_launcher.cc)
 target_link_libraries(stand-in-launcher PRIVATE stand_in_process)
 
+add_library(unconfined OBJECT unconfined.cc)
+
 if(VERBATIM_SANITIZE)
-  add_executable(unconfined-shim ${PROJECT_SOURCE_DIR}/agent-shim/main.cc unconfined.cc)
-  target_link_libraries(unconfined-shim PRIVATE verbatim_shim_parts)
+  add_executable(unconfined-shim ${PROJECT_SOURCE_DIR}/agent-shim/main.cc)
+  target_link_libraries(unconfined-shim PRIVATE unconfined verbatim_shim_parts)
   target_compile_definitions(unconfined-shim PRIVATE VERBATIM_VERSION="${PROJECT_VERSION}")
   return()
 endif()
