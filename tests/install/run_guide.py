@@ -20,7 +20,8 @@ def run(page):
     steps = list(steps_of(page))
     assert steps, f"{page} has no commands"
     script = "set -o pipefail; exec 2>&1\n" + "".join(
-        f"(exit ${{code-0}})\n{command}\ncode=$?; printf '\\0%s\\0' $code\n" for command, _ in steps)
+        f"(exit ${{code-0}})\n{command}\ncode=$?; printf '\\0%s\\0' $code\n"
+        for command, _ in steps)
     done = subprocess.run(["bash", "-c", script], stdin=subprocess.DEVNULL, capture_output=True)
     results = done.stdout.decode().split("\0")
     assert len(results) == 2 * len(steps) + 1, f"{page} ended early:\n{results}"
