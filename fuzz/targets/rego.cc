@@ -1,10 +1,19 @@
 // The value and prints of `data.t.r`. The input is a module, and then optionally its `input`.
 
+#include <algorithm>
+
 #include "fuzz/regorus.h"
 #include "fuzz/target.h"
+#include "tests/support/split.h"
 
 namespace verbatim::fuzz {
 namespace {
+
+bool has_long_line(std::string_view policy) {
+  return std::ranges::any_of(testing::split(policy, "\n"), [](std::string_view line) {
+    return std::ssize(line) + 3 * std::ranges::count(line, '\t') >= 1024;
+  });
+}
 
 void check(std::string_view input) {
   const Parts parts = parts_of(input, 2);
@@ -25,6 +34,9 @@ void check(std::string_view input) {
   }
   if (theirs.status == testing::Reply::Status::kValue) {
     theirs = agent_oracle().ask({"query", "t.r", request});
+  } else if (theirs.status == testing::Reply::Status::kError && has_long_line(policy)) {
+    // The parser backtracks from that error, and may then report another.
+    theirs.parts[0].insert(0, "a line exceeds maximum column width: ");
   }
   try {
     require_agreement("regorus", ours, theirs);
