@@ -13,10 +13,14 @@
 
 namespace verbatim::cli {
 
-// Becomes the program of this name that is kept beside this one. Throws BadInput.
+// The path of the program of this name that is kept beside this one.
+inline std::string program_beside(std::string_view name) {
+  return std::filesystem::read_symlink("/proc/self/exe").replace_filename(name);
+}
+
+// Becomes that program. Throws BadInput.
 [[noreturn]] inline void hand_over_to(std::string_view name, std::vector<char*> words) {
-  const std::string program =
-      std::filesystem::read_symlink("/proc/self/exe").replace_filename(name);
+  const std::string program = program_beside(name);
   words.push_back(nullptr);
   execv(program.c_str(), words.data());
   const std::string cause = std::generic_category().message(errno);

@@ -9,7 +9,6 @@
 #include <cstdio>
 #include <future>
 #include <mutex>
-#include <optional>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -50,7 +49,9 @@ void in_parallel(size_t count, std::string_view verb, Work work, Deliver deliver
   if (count == 1) return deliver(work(0));
   const size_t cores = std::min(count, usable_cores());
   const Progress progress(verb, count);
-  std::vector<std::optional<decltype(work(0))>> waiting(64 * cores);
+  using Result = decltype(work(0));
+  // As futures, so that an exception waits for its turn too.
+  std::vector<std::future<Result>> waiting(64 * cores);
   size_t started = 0;
   size_t delivered = 0;
   std::mutex mutex;
@@ -64,12 +65,13 @@ void in_parallel(size_t count, std::string_view verb, Work work, Deliver deliver
         if (started == count) return;
         const size_t index = started++;
         lock.unlock();
-        auto result = work(index);
+        std::packaged_task<Result()> task([&] { return work(index); });
+        task();
         lock.lock();
-        waiting[index % waiting.size()] = std::move(result);
-        while (auto next = std::exchange(waiting[delivered % waiting.size()], std::nullopt)) {
+        waiting[index % waiting.size()] = task.get_future();
+        while (waiting[delivered % waiting.size()].valid()) {
           progress.clear();
-          deliver(*next);
+          deliver(std::exchange(waiting[delivered % waiting.size()], {}).get());
           progress.show(++delivered);
         }
         has_room.notify_all();

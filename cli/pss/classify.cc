@@ -1,9 +1,8 @@
 #include <fmt/core.h>
 
-#include <filesystem>
-
 #include "base/escape.h"
 #include "base/file.h"
+#include "cli/hand_over.h"
 #include "cli/output.h"
 #include "cli/parallel.h"
 #include "cli/pss/commands.h"
@@ -97,8 +96,7 @@ pss::Images read_images(const std::vector<pss::Record>& records,
 
 // `verbatim` holds no code that uses the network, so a program beside it makes the call.
 void ask_model(pss::Case& unknown, const ClassifyArguments& arguments) {
-  const std::string program =
-      std::filesystem::read_symlink("/proc/self/exe").replace_filename("verbatim-ask-model");
+  const std::string program = program_beside("verbatim-ask-model");
   const pss::Program::Outcome answer =
       pss::Program{{program, *arguments.model_url}, pss::model_request(unknown, *arguments.model)}
           .run();
