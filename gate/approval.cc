@@ -30,9 +30,10 @@ void verify_signature(const Approval& approval, const Signer& signer) {
   const MemoryFile allowed(fmt::format("approver {}\n", signer.public_key()));
   const MemoryFile signature(approval.signature);
   const Finished verified =
-      run({.words = {"ssh-keygen", "-Y", "verify", "-f", allowed.path(), "-I", "approver", "-n",
-                     std::string(kSignatureNamespace), "-s", signature.path()}},
-          approval.statement);
+      Program{.words = {"ssh-keygen", "-Y", "verify", "-f", allowed.path(), "-I", "approver", "-n",
+                        std::string(kSignatureNamespace), "-s", signature.path()},
+              .input = approval.statement}
+          .run();
   if (verified.succeeded()) return;
   // It fails in the same way where it cannot work at all, as for a user without a name.
   if (verified.exit_code < 0 || !list_fingerprints({signer}).succeeded()) {

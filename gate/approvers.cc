@@ -159,7 +159,7 @@ Approvers parse_stored_approvers(std::string_view text, size_t threshold) {
 Finished list_fingerprints(const std::vector<Signer>& signers) {
   std::string keys;
   for (const Signer& signer : signers) keys += signer.public_key() + '\n';
-  return run({.words = {"ssh-keygen", "-l", "-E", "sha256", "-f", "-"}}, keys);
+  return Program{.words = {"ssh-keygen", "-l", "-E", "sha256", "-f", "-"}, .input = keys}.run();
 }
 
 void require_usable_keys(const Approvers& approvers) {

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "gate/process.h"
+#include "base/process.h"
 
 namespace verbatim::gate {
 

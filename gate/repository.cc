@@ -64,8 +64,8 @@ Repository::Repository(const std::string& folder, Objects objects) : objects_(ob
   folder_ = std::filesystem::absolute(folder);
 }
 
-Launch Repository::launch(const Words& words, bool with_remote) const {
-  Launch launch = {.words = {"git", "--git-dir=" + folder_, "--no-replace-objects"}};
+Program Repository::launch(const Words& words, bool with_remote) const {
+  Program launch = {.words = {"git", "--git-dir=" + folder_, "--no-replace-objects"}};
   for (const char* setting : kSettings) launch.words.insert(launch.words.end(), {"-c", setting});
   launch.words.insert(launch.words.end(), words.begin(), words.end());
 
@@ -88,13 +88,15 @@ Launch Repository::launch(const Words& words, bool with_remote) const {
 }
 
 std::string Repository::git(const Words& words, std::string_view input) const {
-  Finished finished = run(launch(words, false), input);
+  Program program = launch(words, false);
+  program.input = input;
+  Finished finished = program.run();
   if (finished.succeeded()) return std::move(finished.out);
   throw BadInput("git_failed", fmt::format("{}: git {} failed: {}", printable(folder_),
                                            words.front(), finished.complaint()));
 }
 
-Finished Repository::git_with_remote(const Words& words) const { return run(launch(words, true)); }
+Finished Repository::git_with_remote(const Words& words) const { return launch(words, true).run(); }
 
 Words Repository::setting(std::string_view key) {
   if (!settings_) settings_ = git({"config", "--local", "--null", "--list"});
@@ -182,9 +184,10 @@ std::string Repository::write_commit(const Files& files, const std::string& pare
 
 Finished Repository::update_ref(const std::string& ref, const std::string& from,
                                 const std::string& to) const {
-  return run(launch(to.empty() ? Words{"update-ref", "--no-deref", "-d", ref, from}
-                               : Words{"update-ref", "--no-deref", ref, to, from},
-                    false));
+  return launch(to.empty() ? Words{"update-ref", "--no-deref", "-d", ref, from}
+                           : Words{"update-ref", "--no-deref", ref, to, from},
+                false)
+      .run();
 }
 
 std::string operating_system_user() {

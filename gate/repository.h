@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "gate/process.h"
+#include "base/process.h"
 
 namespace verbatim::gate {
 
@@ -54,7 +54,7 @@ class Repository {
   Finished git_with_remote(const Words& words) const;
 
  private:
-  Launch launch(const Words& words, bool with_remote) const;
+  Program launch(const Words& words, bool with_remote) const;
   std::string object(const std::string& id, std::string_view type, size_t max_size);
   std::string write_object(const std::string& type, std::string_view bytes) const;
 

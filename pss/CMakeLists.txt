@@ -1,5 +1,5 @@
 add_library(verbatim_pss
-  check.cc field.cc guest.cc pod.cc program.cc record.cc standard.cc
+  check.cc field.cc guest.cc pod.cc record.cc standard.cc
   cluster/dry_run.cc cluster/inventory.cc cluster/kubectl.cc
   classify/image.cc classify/model.cc classify/patch.cc classify/rules.cc
   change/audit_log.cc change/evidence.cc change/fix.cc change/helm_values.cc change/ramp.cc

@@ -97,10 +97,9 @@ pss::Images read_images(const std::vector<pss::Record>& records,
 // `verbatim` holds no code that uses the network, so a program beside it makes the call.
 void ask_model(pss::Case& unknown, const ClassifyArguments& arguments) {
   const std::string program = program_beside("verbatim-ask-model");
-  const pss::Program::Outcome answer =
-      pss::Program{{program, *arguments.model_url}, pss::model_request(unknown, *arguments.model)}
-          .run();
-  if (answer.succeeded) {
+  const Finished answer =
+      Program{{program, *arguments.model_url}, pss::model_request(unknown, *arguments.model)}.run();
+  if (answer.succeeded()) {
     unknown.classification = pss::with_model_answer(unknown, answer.out);
   } else {
     unknown.classification.model_note = "the model did not answer: " + printable(answer.err);

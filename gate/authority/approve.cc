@@ -15,8 +15,9 @@ std::string sign(const std::string& statement, const std::string& key) {
   const ScratchFolder folder;
   const std::string path = folder.path() + "/approval";
   write_file(path, statement);
-  if (!run_attended({.words = {"ssh-keygen", "-q", "-Y", "sign", "-f", key, "-n",
-                               std::string(kSignatureNamespace), path}})) {
+  const Program signer = {.words = {"ssh-keygen", "-q", "-Y", "sign", "-f", key, "-n",
+                                    std::string(kSignatureNamespace), path}};
+  if (!signer.run_attended()) {
     throw BadInput("cannot_sign", printable(key) + ": ssh-keygen could not sign with it");
   }
   return read_file(path + ".sig", kMaxRecordSize);

@@ -51,9 +51,8 @@ Repository::Repository(const std::string& folder, const std::optional<std::strin
 Program Repository::git(const Words& arguments, std::string input) const {
   Words words = {"git", "-C", root_};
   append(words, arguments);
-  return {words,
-          std::move(input),
-          {"GIT_INDEX_FILE=" + scratch_path("index"), "GIT_LFS_SKIP_SMUDGE=1"}};
+  return {words, std::move(input),
+          environment_with({"GIT_INDEX_FILE=" + scratch_path("index"), "GIT_LFS_SKIP_SMUDGE=1"})};
 }
 
 Words Repository::files() const {

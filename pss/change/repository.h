@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "base/spawn.h"
-#include "pss/program.h"
+#include "base/process.h"
+#include "pss/words.h"
 
 namespace verbatim::pss {
 

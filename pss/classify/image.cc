@@ -4,7 +4,7 @@
 #include "base/escape.h"
 #include "base/file.h"
 #include "base/hex.h"
-#include "pss/program.h"
+#include "base/process.h"
 
 namespace verbatim::pss {
 namespace {

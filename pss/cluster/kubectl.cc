@@ -65,11 +65,11 @@ Words Kubectl::dry_run_enforce(const std::string& namespace_name, Standard stand
   const std::string patch = fmt::format(
       R"({{"metadata":{{"labels":{{"{0}enforce":"{1}","{0}enforce-version":"{2}"}}}}}})",
       kLabelPrefix, standard.level_name(), standard.version_name());
-  const Program::Outcome outcome = command({"patch", "namespace", namespace_name,
-                                            "--dry-run=server", "--type=merge", "--patch=" + patch})
-                                       .run();
+  const Finished outcome = command({"patch", "namespace", namespace_name, "--dry-run=server",
+                                    "--type=merge", "--patch=" + patch})
+                               .run();
   const Words lines = words_of(outcome.err, "\r\n");
-  if (!outcome.succeeded) {
+  if (!outcome.succeeded()) {
     throw CannotDecide("program_failed", "the dry run failed: " + printable(joined(lines, " ")));
   }
   constexpr std::string_view kWarning = "Warning: ";

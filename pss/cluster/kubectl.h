@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
+#include "base/process.h"
 #include "pss/field.h"
-#include "pss/program.h"
 #include "pss/standard.h"
 
 namespace verbatim::pss {

@@ -12,13 +12,11 @@
 #include "base/error.h"
 #include "base/escape.h"
 #include "base/file.h"
-#include "gate/process.h"
+#include "base/process.h"
 #include "gate/records.h"
 
 namespace verbatim::mcp {
 namespace {
-
-using gate::Words;
 
 enum class Kind {
   kFile,   // A path under the root, or the file's text under the name NAME_text.
@@ -162,7 +160,7 @@ class Call {
     }
   }
 
-  gate::Finished run() const { return gate::run({.words = words_, .folder = files_}); }
+  Finished run() const { return Program{.words = words_, .folder = files_}.run(); }
 
  private:
   static const std::string& word_in(const Json& value) {
@@ -208,7 +206,7 @@ class Call {
   Words words_;
 };
 
-Json result_of(const gate::Finished& finished) {
+Json result_of(const Finished& finished) {
   Json::Array results;
   std::istringstream out(finished.out);
   for (std::string line; std::getline(out, line);) results.push_back(Json::parse(line));
@@ -241,6 +239,8 @@ Json call_tool(const std::string& name, const Json& arguments, const Workplace& 
   if (tool == tools().end()) throw BadInput("usage", "there is no tool " + quote_start(name));
   try {
     return result_of(Call(*tool, arguments, workplace).run());
+  } catch (const CannotDecide& error) {
+    return result_of({3, "", printable(error.what())});
   } catch (const std::exception& error) {
     return result_of({2, "", printable(error.what())});
   }
