@@ -2,8 +2,13 @@
 
 namespace verbatim::shim {
 
-// From here on the shim can only move bytes, open existing files, and resume what it already
-// traces. Any other system call kills it, and with it those processes.
-void confine();
+enum class Task {
+  kInflate,  // Compute, and write to the descriptors that are open.
+  kRelay,    // Also read those, and examine, patch and resume what is already traced.
+};
+
+// From here on, a system call that `task` does not need kills this process, and with it all that
+// it traces. No task may open a file, start a program, or trace anything more.
+void confine(Task task);
 
 }  // namespace verbatim::shim

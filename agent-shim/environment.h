@@ -1,7 +1,5 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <cstddef>
 #include <span>
 #include <string>
@@ -20,9 +18,6 @@ inline constexpr size_t kMaxEntrySize = 131'071;
 std::vector<std::string> exact_environment(std::span<const std::string> entries);
 
 bool has_home(std::span<const std::string> environment);
-
-// Adds HOME last if no entry has that name, as the agent does: the home folder of `uid`, or "/".
-void add_missing_home(std::vector<std::string>& environment, uid_t uid);
 
 // What comes before the first "=".
 inline std::string_view name_of(std::string_view entry) { return entry.substr(0, entry.find('=')); }

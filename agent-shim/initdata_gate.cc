@@ -24,29 +24,19 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "agent-shim/layout.h"
 #include "agent-shim/system.h"
-#include "base/descriptor.h"
 #include "initdata/disk_image.h"
 
 namespace verbatim::shim {
 namespace {
 
-// The agent's own paths.
-constexpr const char* kAgentFolder = "/run/confidential-containers/initdata";
-constexpr const char* kAgentCopy = "/run/confidential-containers/initdata/initdata.toml";
-constexpr const char* kDefaultPolicy = "/etc/kata-opa/default-policy.rego";
-
-constexpr const char* kOwnDisk = "/dev/vd-verbatim";  // No driver gives a disk this name.
 constexpr const char* kImage = "/run/verbatim/initdata.img";
 constexpr const char* kCheckedCopy = "/run/verbatim/initdata.toml";
 constexpr const char* kGate = "/run/verbatim/gate";
 constexpr const char* kEmptyPolicy = "/run/verbatim/allow-nothing.rego";
 
 constexpr int kPatienceMilliseconds = 30'000;
-
-Descriptor open_or_refuse(const std::string& path, int flags) {
-  return Descriptor(checked(open(path.c_str(), flags | O_CLOEXEC), "open " + path));
-}
 
 // An agent that reads its settings from a file ignores the variable, so both ways are covered.
 void empty_the_default_policy() {
@@ -102,7 +92,7 @@ void open_gate_after(const Descriptor& disk_read) {
 
   // An agent that is not yet at the FIFO finds a plain file. One that is gets its reader.
   const Descriptor copy_written = watch(kCheckedCopy, IN_CLOSE_WRITE);
-  checked(rename(kCheckedCopy, kAgentCopy), "replace the gate");
+  checked(rename(kCheckedCopy, kInitdataFile), "replace the gate");
   const Descriptor gate = open_or_refuse(kGate, O_RDONLY | O_NONBLOCK);
   std::array<char, 4096> discarded;
   while (wait_for_either(gate.get(), copy_written.get(), "the agent did not load its init-data") !=
@@ -127,10 +117,10 @@ void open_gate_after(const Descriptor& disk_read) {
 }  // namespace
 
 void pin_initdata(const std::optional<MeasuredDisk>& disk) {
-  create_folders(kAgentFolder);
+  create_folders(kInitdataFolder);
   if (!disk) {
     // Should init-data turn up after all, the agent cannot write it here, and stops.
-    checked(mkdir(kAgentCopy, 0), "bar init-data");
+    checked(mkdir(kInitdataFile, 0), "bar init-data");
     return;
   }
   if (disk->has_policy) empty_the_default_policy();
@@ -139,7 +129,7 @@ void pin_initdata(const std::optional<MeasuredDisk>& disk) {
   const Descriptor disk_read = watch(kOwnDisk, IN_ACCESS);
   create_file(kCheckedCopy, disk->document);
   checked(mkfifo(kGate, 0600), "make the gate");
-  checked(link(kGate, kAgentCopy), "place the gate");
+  checked(link(kGate, kInitdataFile), "place the gate");
 
   const pid_t agent = getpid();
   if (checked(fork(), "start the watcher") == 0) run_watcher(disk_read, agent);

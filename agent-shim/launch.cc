@@ -3,46 +3,19 @@
 #include <fcntl.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 
-#include <array>
-#include <climits>
 #include <cstdlib>
 
-#include "agent-shim/agent_version.h"
 #include "agent-shim/initdata_gate.h"
+#include "agent-shim/layout.h"
 #include "agent-shim/system.h"
 #include "agent-shim/tee.h"
-#include "base/descriptor.h"
-#include "base/file.h"
+#include "base/digest.h"
+#include "base/hex.h"
 
 namespace verbatim::shim {
 namespace {
 
-// The image builder's choices. They are files of the measured image, which the host cannot add.
-constexpr const char* kInsecureNoTee = "/etc/verbatim/insecure-no-tee";
-constexpr const char* kAcceptedAgent = "/etc/verbatim/accepted-agent";
-
-std::string version_banner(const char* agent) {
-  constexpr unsigned kPatienceSeconds = 60;
-  std::array<int, 2> ends = {};
-  checked(pipe2(ends.data(), O_CLOEXEC), "make a pipe");
-  const Descriptor output(ends[0]);
-  const pid_t child = checked(fork(), "ask for the agent's version");
-  if (child == 0) {
-    alarm(kPatienceSeconds);
-    if (dup2(ends[1], STDOUT_FILENO) >= 0) execl(agent, agent, "--version", nullptr);
-    _exit(1);
-  }
-  close(ends[1]);
-  checked(waitpid(child, nullptr, 0), "wait for the agent's version");
-  std::array<char, 4096> banner;
-  const ssize_t size =
-      checked(read(output.get(), banner.data(), banner.size()), "read the agent's version");
-  return {banner.data(), static_cast<size_t>(size)};
-}
-
-// The same mounts as the agent's, which then finds them done.
 void mount_unless_present(const char* type, const std::string& path, unsigned long flags) {
   create_folders(path);
   struct stat root = {};
@@ -55,43 +28,48 @@ void mount_unless_present(const char* type, const std::string& path, unsigned lo
 
 }  // namespace
 
-void launch(char** argv) {
-  const char* const path = argv[0];
-  const Descriptor agent(checked(open(path, O_PATH | O_CLOEXEC), std::string("open ") + path));
-  require_known_agent(version_banner(path),
-                      exists(kAcceptedAgent) ? read_file(kAcceptedAgent) : "");
+void mount_proc() { mount_unless_present("proc", "/proc", MS_NOSUID | MS_NODEV | MS_NOEXEC); }
 
+void mount_kernel_file_systems() {
+  mount_unless_present("sysfs", "/sys", MS_NOSUID | MS_NODEV | MS_NOEXEC);
+  mount_unless_present("devtmpfs", "/dev", MS_NOSUID);
+  mount_unless_present("tmpfs", "/run", MS_NOSUID | MS_NODEV);
+}
+
+bool replaces_agent(const std::string& path) { return exists(kAgentTree + path); }
+
+Descriptor open_moved_agent(const std::string& path) {
+  // The kernel gives a file's path from the root of its mount, if that mount is attached nowhere.
+  // So nothing is mounted over the agent, and nothing can be unmounted to get around the shim.
+  const Descriptor tree(checked(open_tree(AT_FDCWD, kAgentTree, OPEN_TREE_CLONE | O_CLOEXEC),
+                                std::string("clone ") + kAgentTree));
+  const std::string moved = kAgentTree + path;
+  Descriptor agent(
+      checked(openat(tree.get(), path.c_str() + 1, O_RDONLY | O_CLOEXEC), "open " + moved));
+  if (read_link("/proc/self/fd/" + std::to_string(agent.get())) != path) {
+    refuse("agent_path", "this kernel would let " + moved + " start processes without the shim");
+  }
+
+  struct stat file = {};
+  checked(fstat(agent.get(), &file), "examine " + moved);
+  const std::string program = read_up_to(agent, static_cast<size_t>(file.st_size), moved);
+  if (to_hex(digest(HashAlgorithm::kSha256, program)) + "\n" != read_text(moved + kDigestSuffix)) {
+    refuse("unknown_agent", moved + " is not the agent that `verbatim image add` recorded");
+  }
+  return agent;
+}
+
+void enforce_initdata() {
   if (exists(kInsecureNoTee)) {
     report("INSECURE: this image was built without a TEE, so its init-data is not checked");
   } else {
     pin_initdata(find_measured_disk(read_launch_field()));
   }
-
-  // For each process, the agent runs whatever is at its own path. That is the shim from here on,
-  // while the descriptor still leads to the agent.
-  checked(mount("/proc/self/exe", path, nullptr, MS_BIND, nullptr), "cover the agent");
-  checked(fexecve(agent.get(), argv, environ), "run the agent");
-  std::abort();
 }
 
-void boot(char** argv) {
-  std::string init = "/sbin/init";
-  argv[0] = init.data();
-  // Kata moves the agent to /sbin/init if it is to be process 1.
-  if (exists("/usr/bin/kata-agent")) {
-    std::array<char, PATH_MAX> target = {};
-    if (realpath(init.c_str(), target.data()) == nullptr ||
-        !std::string_view(target.data()).ends_with("/systemd")) {
-      refuse("unknown_init",
-             "/sbin/init is neither the agent nor systemd, so it would bypass the shim");
-    }
-    checked(execv(init.c_str(), argv), "run systemd");
-  }
-  mount_unless_present("proc", "/proc", MS_NOSUID | MS_NODEV | MS_NOEXEC);
-  mount_unless_present("sysfs", "/sys", MS_NOSUID | MS_NODEV | MS_NOEXEC);
-  mount_unless_present("devtmpfs", "/dev", MS_NOSUID);
-  mount_unless_present("tmpfs", "/run", MS_NOSUID | MS_NODEV);
-  launch(argv);
+void become(const Descriptor& agent, char** argv) {
+  checked(fexecve(agent.get(), argv, environ), "run the agent");
+  std::abort();
 }
 
 }  // namespace verbatim::shim

@@ -9,18 +9,22 @@
 namespace verbatim::shim {
 namespace {
 
-// Different for each whitespace character, and unlikely in a name or on a PATH.
-char32_t stand_in_for(char32_t space) {
-  if (space == ' ') return 0x1F;
-  return space + (space < 0x80 ? 5 : space < 0x800 ? 0x100 : 0xB000);
+// The character that takes a whitespace character's place. It must be no whitespace, have the same
+// size in UTF-8, differ for each, and be unlikely in a name or on a PATH. So each is moved into an
+// unusual range of its own size.
+char32_t mask_of(char32_t space) {
+  if (space == ' ') return 0x1F;            // One byte: the last control character.
+  if (space < 0x80) return space + 5;       // U+0009 to U+000D become the controls U+000E to U+0012.
+  if (space < 0x800) return space + 0x100;  // Two bytes: U+0085 and U+00A0 become rare letters.
+  return space + 0xB000;                    // Three bytes: U+1680 to U+3000 become U+C680 to U+E000.
 }
 
 void mask_character(std::string& text, size_t at) {
   const utf8::Character character = utf8::decode(std::string_view(text).substr(at));
   if (!utf8::is_white_space(character.code)) return;
-  std::string stand_in;
-  utf8::append(stand_in, stand_in_for(character.code));
-  text.replace(at, character.size, stand_in);
+  std::string mask;
+  utf8::append(mask, mask_of(character.code));
+  text.replace(at, character.size, mask);
 }
 
 // A trim stops at the first character that is no whitespace, so one at each end is enough.

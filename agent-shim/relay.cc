@@ -7,9 +7,6 @@
 
 #include "agent-shim/relay.h"
 
-#include <fcntl.h>
-
-#include <algorithm>
 #include <array>
 #include <charconv>
 #include <csignal>
@@ -44,13 +41,6 @@ std::string_view variable(const char* name) {
   return value == nullptr ? "" : value;
 }
 
-// The two ends of a pipe.
-std::array<Descriptor, 2> make_pipe() {
-  std::array<int, 2> ends = {};
-  checked(pipe2(ends.data(), O_CLOEXEC), "make a pipe");
-  return {Descriptor(ends[0]), Descriptor(ends[1])};
-}
-
 // The child inherits all that the agent passed on, but finds new pipes under the old numbers.
 std::array<Descriptor, 2> start_real_init(char** argv, int from_agent, int to_agent) {
   auto [child_in, to_child] = make_pipe();
@@ -65,19 +55,6 @@ std::array<Descriptor, 2> start_real_init(char** argv, int from_agent, int to_ag
     _exit(1);
   }
   return {std::move(from_child), std::move(to_child)};
-}
-
-// The agent waits for the end of its log pipe, and a container's reader for the end of its output.
-void close_all_except(std::array<int, 6> kept) {
-  std::sort(kept.begin(), kept.end());
-  unsigned first = 0;
-  for (const int number : kept) {
-    if (number < 0) continue;
-    const auto next = static_cast<unsigned>(number);
-    if (first < next) checked(close_range(first, next - 1, 0), "close descriptors");
-    first = next + 1;
-  }
-  checked(close_range(first, ~0U, 0), "close descriptors");
 }
 
 class Relay {
@@ -95,6 +72,7 @@ class Relay {
     const Descriptor start_signal =
         is_create ? tie_start_signal_to_shim(number_in(variable("FIFO_FD"), "FIFO_FD"))
                   : Descriptor();
+    // The agent waits for the end of its log pipe, and a container's reader for that of its output.
     close_all_except({STDERR_FILENO, from_agent_, to_agent_, from_child.get(), to_child.get(),
                       start_signal.get()});
     static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
@@ -134,7 +112,7 @@ class Relay {
     const Message pid = expect(*child_, kData);
     tracer_->attach(number_in(pid.body, "process id"), /*with_hooks=*/is_create);
     agent_.send(pid);
-    confine();  // Before anything that the host wrote is read.
+    confine(Task::kRelay);  // Before anything that the host wrote is read.
 
     Message spec = expect(agent_, kData);
     if (is_create) {

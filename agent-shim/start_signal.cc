@@ -4,7 +4,6 @@
 #include <sys/random.h>
 
 #include <array>
-#include <climits>
 #include <cstdio>
 
 #include "agent-shim/system.h"
@@ -13,11 +12,7 @@
 namespace verbatim::shim {
 
 Descriptor tie_start_signal_to_shim(int fifo) {
-  std::array<char, PATH_MAX> buffer;
-  const std::string link = "/proc/self/fd/" + std::to_string(fifo);
-  const auto size =
-      checked(readlink(link.c_str(), buffer.data(), buffer.size()), "find the start FIFO");
-  const std::string path(buffer.data(), static_cast<size_t>(size));
+  const std::string path = read_link("/proc/self/fd/" + std::to_string(fifo));
   const std::string folder = path.substr(0, path.rfind('/'));
   Descriptor held(
       checked(open(folder.c_str(), O_PATH | O_DIRECTORY), "open the container's folder"));

@@ -13,8 +13,6 @@
 
 #include "agent-shim/system.h"
 #include "base/byte_reader.h"
-#include "base/descriptor.h"
-#include "base/file.h"
 
 namespace verbatim::shim {
 namespace {
@@ -31,10 +29,6 @@ std::string host_data_of(std::string_view report) {
   return std::string(whole.bytes(32, "HOST_DATA"));
 }
 
-Descriptor open_device(const std::string& path, int access = O_RDWR) {
-  return Descriptor(checked(open(path.c_str(), access | O_CLOEXEC), "open " + path));
-}
-
 std::string from_sev_guest(const std::string& path) {
   snp_report_req request = {};
   snp_report_resp response = {};
@@ -42,7 +36,7 @@ std::string from_sev_guest(const std::string& path) {
   call.msg_version = 1;
   call.req_data = reinterpret_cast<uintptr_t>(&request);
   call.resp_data = reinterpret_cast<uintptr_t>(&response);
-  checked(ioctl(open_device(path).get(), SNP_GET_REPORT, &call), "get an SEV-SNP report");
+  checked(ioctl(open_or_refuse(path, O_RDWR).get(), SNP_GET_REPORT, &call), "get an SEV-SNP report");
 
   // MSG_REPORT_RSP: a status, a size and 24 reserved bytes, then the report.
   ByteReader reader(
@@ -58,12 +52,12 @@ std::optional<std::string> from_configfs(const std::string& reports) {
   const std::string entry = reports + "/verbatim";
   create_folders(entry);
   std::optional<std::string> field;
-  if (read_file(entry + "/provider") == "sev_guest\n") {
+  if (read_text(entry + "/provider") == "sev_guest\n") {
     const std::array<char, 64> nonce = {};
     // The kernel takes the input when the file is closed, at the end of this statement.
-    checked(write(open_device(entry + "/inblob", O_WRONLY).get(), nonce.data(), nonce.size()),
+    checked(write(open_or_refuse(entry + "/inblob", O_WRONLY).get(), nonce.data(), nonce.size()),
             "ask for an SEV-SNP report");
-    field = host_data_of(read_file(entry + "/outblob"));
+    field = host_data_of(read_text(entry + "/outblob"));
   }
   rmdir(entry.c_str());
   return field;
@@ -75,7 +69,7 @@ std::string from_tdx_guest(const std::string& path) {
     std::array<char, 64> report_data;
     std::array<char, 1024> report;
   } call = {};
-  checked(ioctl(open_device(path).get(), _IOWR('T', 1, decltype(call)), &call), "get a TDX report");
+  checked(ioctl(open_or_refuse(path, O_RDWR).get(), _IOWR('T', 1, decltype(call)), &call), "get a TDX report");
   // TDINFO starts at 512. ATTRIBUTES, XFAM and MRTD come before MRCONFIGID.
   return {call.report.data() + 512 + 8 + 8 + 48, kMrConfigIdSize};
 }
@@ -86,7 +80,7 @@ std::string read_launch_field(const std::string& root) {
   const std::string measurement =
       root + "/sys/devices/virtual/misc/tdx_guest/measurements/mrconfigid";
   if (exists(measurement)) {
-    std::string field = read_file(measurement);
+    std::string field = read_text(measurement);
     if (field.size() != kMrConfigIdSize) refuse("tee", "the kernel's MRCONFIGID has not 48 bytes");
     return field;
   }

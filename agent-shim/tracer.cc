@@ -1,17 +1,15 @@
 #include "agent-shim/tracer.h"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <sys/ptrace.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
 #include <array>
-#include <charconv>
 #include <csignal>
 
+#include "agent-shim/loaded_environment.h"
 #include "agent-shim/system.h"
-#include "base/file.h"
 
 namespace verbatim::shim {
 namespace {
@@ -19,18 +17,6 @@ namespace {
 // A process can be killed at any moment, which waitpid then reports.
 void resume(__ptrace_request how, pid_t pid, long signal = 0) {
   if (ptrace(how, pid, 0, signal) != 0 && errno != ESRCH) checked(-1, "resume the process");
-}
-
-// env_start, field 50 of proc(5)'s stat. Field 2, the name, may hold spaces and ends at the last
-// ")".
-off_t environment_address(const std::string& folder) {
-  const std::string stat = read_file(folder + "stat");
-  size_t at = stat.rfind(')');
-  for (int field = 2; field < 50 && at != stat.npos; ++field) at = stat.find(' ', at + 1);
-  off_t address = 0;
-  if (at != stat.npos) std::from_chars(&stat[at + 1], stat.data() + stat.size(), address);
-  if (address <= 0) refuse("env_address", "the kernel does not say where the environment is");
-  return address;
 }
 
 }  // namespace
@@ -51,8 +37,8 @@ void Tracer::attach(pid_t process, bool with_hooks) {
 }
 
 void Tracer::deliver(pid_t pid) const {
-  const std::string folder = "/proc/" + std::to_string(pid) + "/";
-  const std::string found = read_file(folder + "environ");
+  const LoadedEnvironment environment(pid);
+  const std::string found = environment.read();
   std::optional<std::string> approved;
   if (pid != process_) {
     for (const MaskedEnvironment& hook : hooks_) {
@@ -64,13 +50,8 @@ void Tracer::deliver(pid_t pid) const {
   if (!approved)
     refuse("env_changed", "the agent prepared another environment than the approved one");
   if (*approved == found) return;
-
-  // Kata's kernel has no process_vm_writev.
-  const Descriptor memory(
-      checked(open((folder + "mem").c_str(), O_WRONLY), "open the process's memory"));
-  checked(pwrite(memory.get(), approved->data(), approved->size(), environment_address(folder)),
-          "write the environment");
-  if (read_file(folder + "environ") != *approved) {
+  environment.overwrite(*approved);
+  if (environment.read() != *approved) {
     refuse("env_changed", "the environment that the kernel reports is not the approved one");
   }
 }

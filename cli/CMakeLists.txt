@@ -4,6 +4,9 @@ target_link_libraries(verbatim_command_line PUBLIC verbatim_base PRIVATE CLI11::
 add_library(verbatim_trust_arguments trust_arguments.cc)
 target_link_libraries(verbatim_trust_arguments PUBLIC verbatim_command_line verbatim_verifier)
 
+add_library(verbatim_home home.cc)
+target_link_libraries(verbatim_home PUBLIC verbatim_environment)
+
 add_executable(verbatim
   audit.cc
   collateral.cc
@@ -25,8 +28,8 @@ add_executable(verbatim
 target_link_libraries(verbatim PRIVATE
   verbatim_audit
   verbatim_command_line
-  verbatim_environment
   verbatim_explain
+  verbatim_home
   verbatim_initdata
   verbatim_policy
   verbatim_trust_arguments

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/escape.h"
 #include "cli/commands.h"
+#include "cli/home.h"
 #include "cli/output.h"
 #include "cli/replay.h"
 
@@ -29,7 +30,7 @@ std::vector<char*> pointers_to(std::vector<std::string>& strings) {
 [[noreturn]] void execute(const policy::Request& request, const std::vector<std::string>& command) {
   policy::Process process = policy::process_of(request);
   std::vector<std::string> environment = shim::exact_environment(process.environment);
-  shim::add_missing_home(environment, process.uid);
+  add_missing_home(environment, process.uid);
 
   if (!command.empty()) process.arguments = command;
   if (process.arguments.empty())

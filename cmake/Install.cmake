@@ -19,7 +19,7 @@ generate(verbatim man ${CMAKE_INSTALL_MANDIR}/man1 verbatim.1)
 generate(verbatim-simulate-snp man ${CMAKE_INSTALL_MANDIR}/man1 verbatim-simulate-snp.1)
 generate(verbatim bash ${CMAKE_INSTALL_DATADIR}/bash-completion/completions verbatim)
 generate(verbatim zsh ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions _verbatim)
-install(FILES agent-shim/verbatim-shim.8 DESTINATION ${CMAKE_INSTALL_MANDIR}/man8)
+install(FILES vm-images/verbatim-shim.8 DESTINATION ${CMAKE_INSTALL_MANDIR}/man8)
 install(FILES README.md SECURITY.md CONTRIBUTING.md LICENSE TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC PATTERN __pycache__ EXCLUDE)
 

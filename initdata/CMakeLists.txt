@@ -1,6 +1,6 @@
 # What a guest needs: from a disk image to the document and its digest.
 add_library(verbatim_initdata_core
-  disk_image.cc document.cc gzip.cc tee_field.cc
+  disk_image.cc document.cc document_size.cc gzip.cc tee_field.cc
   toml/parser.cc toml/scalar.cc toml/scanner.cc toml/string.cc)
 target_link_libraries(verbatim_initdata_core PUBLIC verbatim_base PRIVATE ZLIB::ZLIB)
 

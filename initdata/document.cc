@@ -125,11 +125,4 @@ Document parse_document(std::string_view text) {
   return DocumentReader(text).read();
 }
 
-void require_document_size(size_t size) {
-  if (size <= kMaxDocumentSize) return;
-  throw BadInput(
-      "document_too_large",
-      fmt::format("the document is larger than the limit of {} MiB", kMaxDocumentSize >> 20));
-}
-
 }  // namespace verbatim::initdata

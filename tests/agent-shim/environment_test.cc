@@ -2,6 +2,7 @@
 
 #include <pwd.h>
 
+#include "cli/home.h"
 #include "tests/support/expect.h"
 
 namespace verbatim::testing {
@@ -39,7 +40,7 @@ TEST(Environment, RefusesWhatExecveCannotCarryWithoutShowingIt) {
 
 TEST(Environment, AddsHomeOnlyWhenAbsent) {
   const auto with_home = [](Entries entries, uid_t uid) {
-    shim::add_missing_home(entries, uid);
+    cli::add_missing_home(entries, uid);
     return entries;
   };
   EXPECT_EQ(with_home({"HOME="}, 0), Entries{"HOME="});

@@ -20,7 +20,7 @@ add_executable(simulated-tee-shim
   ${PROJECT_SOURCE_DIR}/agent-shim/main.cc faults.cc simulated_tee.cc)
 target_link_libraries(simulated-tee-shim PRIVATE verbatim_guest)
 target_link_options(simulated-tee-shim PRIVATE
-  LINKER:--wrap=fexecve,--wrap=ptrace,--wrap=pwrite,--wrap=read,--wrap=write)
+  LINKER:--wrap=fexecve,--wrap=ptrace,--wrap=read,--wrap=write)
 
 add_executable(stand-in-agent stand_in_agent.cc)
 target_link_libraries(stand-in-agent PRIVATE stand_in_process verbatim_initdata_core verbatim_policy)

@@ -2,6 +2,7 @@
 // linker sends the shim's calls of each function here.
 
 #include <fcntl.h>
+#include <linux/ptrace.h>
 #include <unistd.h>
 
 #include <array>
@@ -12,7 +13,6 @@ extern "C" {
 
 int __real_fexecve(int program, char* const* argv, char* const* envp);
 long __real_ptrace(int request, pid_t pid, void* address, void* data);
-ssize_t __real_pwrite(int file, const void* bytes, size_t size, off_t offset);
 ssize_t __real_read(int file, void* bytes, size_t size);
 ssize_t __real_write(int file, const void* bytes, size_t size);
 }
@@ -28,9 +28,12 @@ long setting(const char* path) {
   return found ? std::strtol(text.data(), nullptr, 10) : 0;
 }
 
+// Read at the start, since a confined shim can open nothing.
+long steps_left = setting("/simulated/die-at-step");
+const bool kLosesTheWrite = setting("/simulated/lose-the-write") != 0;
+
 // Once the shim is confined, it is the seccomp filter that kills it for trying.
 void die_at_chosen_step() {
-  static long steps_left = setting("/simulated/die-at-step");
   if (--steps_left == 0) static_cast<void>(raise(SIGKILL));
 }
 
@@ -48,14 +51,9 @@ int __wrap_fexecve(int program, char* const* argv, char* const* envp) {
 }
 
 long __wrap_ptrace(int request, pid_t pid, void* address, void* data) {
-  die_at_chosen_step();
+  if (request != PTRACE_PEEKDATA) die_at_chosen_step();
+  if (request == PTRACE_POKEDATA && kLosesTheWrite) return 0;
   return __real_ptrace(request, pid, address, data);
-}
-
-ssize_t __wrap_pwrite(int file, const void* bytes, size_t size, off_t offset) {
-  die_at_chosen_step();
-  if (setting("/simulated/lose-the-write") != 0) return static_cast<ssize_t>(size);
-  return __real_pwrite(file, bytes, size, offset);
 }
 
 ssize_t __wrap_read(int file, void* bytes, size_t size) {

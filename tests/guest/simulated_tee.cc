@@ -2,13 +2,12 @@
 
 #include "agent-shim/system.h"
 #include "agent-shim/tee.h"
-#include "base/file.h"
 
 namespace verbatim::shim {
 
 std::string read_launch_field(const std::string& root) {
   report("SIMULATED TEE: this build is for tests, and protects nothing");
-  return read_file(root + "/simulated/launch-field");
+  return read_text(root + "/simulated/launch-field");
 }
 
 }  // namespace verbatim::shim

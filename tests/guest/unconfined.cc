@@ -2,4 +2,4 @@
 
 #include "agent-shim/confine.h"
 
-void verbatim::shim::confine() {}
+void verbatim::shim::confine(Task /*task*/) {}

@@ -1,4 +1,4 @@
-// Apart from environment.cc, because looking up a user needs the C library's dynamic modules.
+#include "cli/home.h"
 
 #include <pwd.h>
 
@@ -7,10 +7,10 @@
 #include "agent-shim/environment.h"
 #include "base/utf8.h"
 
-namespace verbatim::shim {
+namespace verbatim::cli {
 
 void add_missing_home(std::vector<std::string>& environment, uid_t uid) {
-  if (has_home(environment)) return;
+  if (shim::has_home(environment)) return;
   passwd storage = {};
   passwd* user = nullptr;
   std::array<char, 65536> strings;
@@ -19,4 +19,4 @@ void add_missing_home(std::vector<std::string>& environment, uid_t uid) {
   environment.push_back(std::string("HOME=") + (known ? user->pw_dir : "/"));
 }
 
-}  // namespace verbatim::shim
+}  // namespace verbatim::cli
