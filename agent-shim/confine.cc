@@ -17,9 +17,9 @@ constexpr int kForEveryTask[] = {
     SCMP_SYS(write), SCMP_SYS(brk), SCMP_SYS(munmap), SCMP_SYS(exit_group),
     SCMP_SYS(futex),  // For the first exception.
 };
-constexpr int kForRelay[] = {
-    SCMP_SYS(read),  SCMP_SYS(close),         SCMP_SYS(poll),           SCMP_SYS(ppoll),
-    SCMP_SYS(wait4), SCMP_SYS(clock_gettime), SCMP_SYS(restart_syscall)};
+constexpr int kForRelay[] = {SCMP_SYS(read),           SCMP_SYS(close), SCMP_SYS(poll),
+                             SCMP_SYS(ppoll),          SCMP_SYS(wait4), SCMP_SYS(clock_gettime),
+                             SCMP_SYS(restart_syscall)};
 constexpr scmp_datum_t kPtraceRequests[] = {PTRACE_CONT,     PTRACE_LISTEN,
                                             PTRACE_DETACH,   PTRACE_GET_SYSCALL_INFO,
                                             PTRACE_PEEKDATA, PTRACE_POKEDATA};

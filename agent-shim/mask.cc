@@ -13,10 +13,10 @@ namespace {
 // size in UTF-8, differ for each, and be unlikely in a name or on a PATH. So each is moved into an
 // unusual range of its own size.
 char32_t mask_of(char32_t space) {
-  if (space == ' ') return 0x1F;            // One byte: the last control character.
-  if (space < 0x80) return space + 5;       // U+0009 to U+000D become the controls U+000E to U+0012.
+  if (space == ' ') return 0x1F;       // One byte: the last control character.
+  if (space < 0x80) return space + 5;  // U+0009 to U+000D become the controls U+000E to U+0012.
   if (space < 0x800) return space + 0x100;  // Two bytes: U+0085 and U+00A0 become rare letters.
-  return space + 0xB000;                    // Three bytes: U+1680 to U+3000 become U+C680 to U+E000.
+  return space + 0xB000;  // Three bytes: U+1680 to U+3000 become U+C680 to U+E000.
 }
 
 void mask_character(std::string& text, size_t at) {

@@ -36,7 +36,8 @@ std::string from_sev_guest(const std::string& path) {
   call.msg_version = 1;
   call.req_data = reinterpret_cast<uintptr_t>(&request);
   call.resp_data = reinterpret_cast<uintptr_t>(&response);
-  checked(ioctl(open_or_refuse(path, O_RDWR).get(), SNP_GET_REPORT, &call), "get an SEV-SNP report");
+  checked(ioctl(open_or_refuse(path, O_RDWR).get(), SNP_GET_REPORT, &call),
+          "get an SEV-SNP report");
 
   // MSG_REPORT_RSP: a status, a size and 24 reserved bytes, then the report.
   ByteReader reader(
@@ -69,7 +70,8 @@ std::string from_tdx_guest(const std::string& path) {
     std::array<char, 64> report_data;
     std::array<char, 1024> report;
   } call = {};
-  checked(ioctl(open_or_refuse(path, O_RDWR).get(), _IOWR('T', 1, decltype(call)), &call), "get a TDX report");
+  checked(ioctl(open_or_refuse(path, O_RDWR).get(), _IOWR('T', 1, decltype(call)), &call),
+          "get a TDX report");
   // TDINFO starts at 512. ATTRIBUTES, XFAM and MRTD come before MRCONFIGID.
   return {call.report.data() + 512 + 8 + 8 + 48, kMrConfigIdSize};
 }

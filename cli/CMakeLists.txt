@@ -14,6 +14,8 @@ add_executable(verbatim
   eval.cc
   explain.cc
   harden.cc
+  image.cc
+  image_arguments.cc
   initdata.cc
   inspect.cc
   replay.cc
@@ -42,6 +44,15 @@ target_link_libraries(verbatim-fetch PRIVATE verbatim_fetch verbatim_trust_argum
 target_compile_definitions(verbatim-fetch PRIVATE VERBATIM_VERSION="${PROJECT_VERSION}")
 set_target_properties(verbatim-fetch PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_dependencies(verbatim verbatim-fetch)
+
+add_executable(verbatim-image image_arguments.cc image_main.cc ../operations/image.cc)
+target_link_libraries(verbatim-image PRIVATE verbatim_command_line verbatim_image verbatim_policy)
+target_compile_definitions(verbatim-image PRIVATE VERBATIM_VERSION="${PROJECT_VERSION}")
+set_target_properties(verbatim-image PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+add_dependencies(verbatim verbatim-image)
+if(NOT VERBATIM_SANITIZE)
+  add_dependencies(verbatim-image verbatim-probe verbatim-shim)
+endif()
 
 add_executable(verbatim-simulate-snp simulate_snp.cc source_argument.cc)
 target_link_libraries(verbatim-simulate-snp PRIVATE verbatim_command_line verbatim_simulator)

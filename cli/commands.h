@@ -12,6 +12,7 @@ void add_explain(Command program);
 void add_audit(Command program);
 void add_gate(Command program);
 void add_harden(Command program);
+void add_image(Command program);
 void add_initdata(Command program);
 void add_inspect(Command program);
 void add_mcp(Command program);

@@ -12,6 +12,7 @@ void add_commands(Command program) {
   add_explain(program);
   add_audit(program);
   add_harden(program);
+  add_image(program);
   add_pss(program);
   add_inspect(program);
   add_verify(program);

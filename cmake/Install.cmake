@@ -5,7 +5,7 @@ include(CMakePackageConfigHelpers)
 
 install(TARGETS verbatim verbatim-shim verbatim-simulate-snp)
 # `verbatim` starts these, and looks for them beside itself.
-install(TARGETS verbatim-ask-model verbatim-fetch verbatim-mcp)
+install(TARGETS verbatim-ask-model verbatim-fetch verbatim-image verbatim-mcp verbatim-probe)
 
 # generate(PROGRAM KIND FOLDER FILE) installs what `PROGRAM --generate KIND` prints.
 function(generate program kind folder file)
@@ -59,6 +59,9 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION admin)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# For `verbatim image`.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS
+  "bubblewrap, cryptsetup-bin, e2fsprogs, erofs-utils, fakeroot, fdisk")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "git, openssh-client")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libfmt-dev, libre2-dev, libssl-dev, libyaml-dev, zlib1g-dev")
 set(CPACK_STRIP_FILES ON)

@@ -9,6 +9,8 @@ build_packages=(
   cmake dpkg-dev file g++ make ninja-build openssl pkg-config python3
   libbenchmark-dev libcli11-dev libcurl4-openssl-dev libfmt-dev libgtest-dev libre2-dev
   libseccomp-dev libssl-dev libyaml-dev nlohmann-json3-dev zlib1g-dev
+  libarchive-dev libblkid-dev libbz2-dev libelf-dev libext2fs-dev liblzma-dev libprotozero-dev
+  libzstd-dev bubblewrap cryptsetup-bin e2fsprogs erofs-utils fakeroot fdisk
 )
 
 fail() {

@@ -1,0 +1,96 @@
+#include "vm-images/survey.h"
+
+#include <cstring>
+
+#include "agent-shim/layout.h"
+#include "base/digest.h"
+#include "base/hex.h"
+
+namespace verbatim::image {
+namespace {
+
+constexpr size_t kPartSize = 1 << 20;
+constexpr std::string_view kElfMagic = "\177ELF";
+constexpr std::string_view kShimMark =
+    "Gives each process of a Kata guest exactly its approved environment.";
+
+bool holds(std::string_view bytes, std::string_view text) {
+  return memmem(bytes.data(), bytes.size(), text.data(), text.size()) != nullptr;
+}
+
+enum class Program { kAgent, kShim, kOther };
+
+// Every release's agent names a variable of its handshake, and those of its settings.
+Program program_at(const Root& root, const std::string& path) {
+  constexpr size_t kOverlap = 256;
+  bool has_handshake = false;
+  bool has_settings = false;
+  bool has_mark = false;
+  for (uint64_t at = 0; at < root.find(path)->size; at += kPartSize) {
+    const std::string part = root.read(path, at, kPartSize + kOverlap);
+    has_handshake |= holds(part, "CRFD_FD");
+    has_settings |= holds(part, "KATA_AGENT_");
+    has_mark |= holds(part, kShimMark);
+  }
+  if (has_mark && has_handshake) return Program::kShim;
+  return (has_handshake && has_settings) || name_of(path) == "kata-agent" ? Program::kAgent
+                                                                          : Program::kOther;
+}
+
+std::string first_line(const Root& root, const std::string& path) {
+  const std::optional<std::string> file = root.resolve_file(path);
+  const std::string text = file ? root.read(*file, 0, 256) : "";
+  return text.ends_with('\n') ? text.substr(0, text.size() - 1) : "";
+}
+
+void note_shim(const Root& root, const std::string& path, Survey& survey) {
+  const std::string moved = shim::kAgentTree + path;
+  const std::optional<std::string> agent = root.resolve_file(moved);
+  if (!agent) return survey.other_shims.push_back(path);
+  const std::string digest = sha256_of(root.read(*agent));
+  survey.placements.push_back(
+      {.path = path,
+       .shim_sha256 = sha256_of(root.read(path)),
+       .agent_sha256 = digest,
+       .agent_version = first_line(root, moved + kVersionSuffix),
+       .is_recorded = first_line(root, moved + shim::kDigestSuffix) == digest});
+}
+
+}  // namespace
+
+Survey survey_of(const Root& root) {
+  Survey survey;
+  const std::string tree = root.resolve(shim::kAgentTree).value_or(shim::kAgentTree) + "/";
+  for (const auto& [path, file] : root.files()) {
+    if (path.starts_with(tree)) continue;
+    if (file.kind == File::Kind::kLink &&
+        (root.resolve(path).value_or("") + "/").starts_with(tree) && path != shim::kAgentTree) {
+      survey.side_doors.push_back(path);
+    }
+    if (file.kind != File::Kind::kRegular) continue;
+    if (root.read(path, 0, kElfMagic.size()) != kElfMagic) {
+      if (file.size <= kPartSize && holds(root.read(path), shim::kAgentTree)) {
+        survey.side_doors.push_back(path);
+      }
+    } else if ((file.mode & 0111) != 0) {
+      const Program program = program_at(root, path);
+      if (program == Program::kAgent) survey.bare_agents.push_back(path);
+      if (program == Program::kShim) note_shim(root, path, survey);
+    }
+  }
+  survey.default_policy = root.resolve_file(shim::kDefaultPolicy);
+  const std::optional<std::string> mark = root.resolve(shim::kInsecureNoTee);
+  survey.insecure_no_tee = mark && root.find(*mark) != nullptr;
+  return survey;
+}
+
+bool is_shim(std::string_view program) {
+  return program.starts_with(kElfMagic) && holds(program, kShimMark) &&
+         holds(program, shim::kAgentTree);
+}
+
+std::string sha256_of(std::string_view bytes) {
+  return to_hex(digest(HashAlgorithm::kSha256, bytes));
+}
+
+}  // namespace verbatim::image
