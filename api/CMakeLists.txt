@@ -1,5 +1,5 @@
 add_library(verbatim_c SHARED boundary.cc policy.cc verifier.cc)
-target_link_libraries(verbatim_c PRIVATE verbatim_policy verbatim_verifier)
+target_link_libraries(verbatim_c PRIVATE verbatim_operations)
 target_compile_definitions(verbatim_c PRIVATE VERBATIM_VERSION="${PROJECT_VERSION}")
 # With nodelete, no thread's or OpenSSL's exit handler can outlive this code.
 target_link_options(verbatim_c PRIVATE

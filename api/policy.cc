@@ -1,6 +1,6 @@
 #include "api/boundary.h"
 #include "initdata/source_json.h"
-#include "policy/agent.h"
+#include "operations/decide.h"
 #include "policy/request_log.h"
 
 using namespace verbatim;
@@ -41,14 +41,11 @@ verbatim_status verbatim_decide(const verbatim_policy* policy, verbatim_bytes lo
     const std::vector<policy::Request> requests =
         within("log", [&] { return policy::read_request_log(view_of(log, "log")); });
     policy::Agent agent(rules);
-    const bool counts_start_up = has_only_start_up(requests);
-    bool all_allowed = true;
-    for (const policy::Request& request : requests) {
-      const policy::Decision decision = agent.decide(request);
-      if (!decision.allowed && (counts_start_up || !is_start_up(request))) all_allowed = false;
-      results.emplace_back(to_json(request, decision, rules.dialect()));
-    }
-    return all_allowed ? VERBATIM_YES : VERBATIM_NO;
+    return status_of(operations::decide_log(
+        agent, requests, {},
+        [&](const policy::Request& request, const operations::Decided& decided) {
+          results.emplace_back(to_json(request, decided.decision, rules.dialect()));
+        }));
   });
 }
 

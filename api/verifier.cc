@@ -2,7 +2,7 @@
 
 #include "api/boundary.h"
 #include "base/escape.h"
-#include "policy/loopholes.h"
+#include "operations/verify.h"
 #include "verifier/render.h"
 
 using namespace verbatim;
@@ -32,10 +32,7 @@ struct verbatim_verifier {
   }
 
   void bind_to(std::string_view source) {
-    context.expected.initdata = initdata::read_source(source, "source", workload);
-    for (const auto& loophole : policy::find_loopholes(context.expected.initdata->policy)) {
-      context.policy_warnings.push_back({loophole.id, loophole.message});
-    }
+    operations::expect_initdata(initdata::read_source(source, "source", workload), context);
   }
 };
 
@@ -78,13 +75,11 @@ verbatim_status verbatim_verify(const verbatim_verifier* verifier, verbatim_byte
       if (expected && expected != given) throw BadInput("usage", "\"expect\" gives another nonce");
       expected = given;
     }
-    const verifier::Verification verification = verify(
+    const operations::Verified verified = operations::verify_evidence(
         within("evidence", [&] { return verifier::parse_evidence(view_of(evidence, "evidence")); }),
         context);
-    results.emplace_back(to_json(verification));
-    const verifier::Verdict verdict = verification.checks.verdict();
-    if (verdict == verifier::Verdict::kAccepted) return VERBATIM_YES;
-    return verdict == verifier::Verdict::kRejected ? VERBATIM_NO : VERBATIM_CANNOT_DECIDE;
+    results.emplace_back(to_json(verified.verification));
+    return status_of(verified.answer());
   });
 }
 

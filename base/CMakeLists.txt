@@ -4,3 +4,7 @@ add_library(verbatim_base
 target_link_libraries(verbatim_base
   PUBLIC fmt::fmt
   PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> OpenSSL::Crypto)
+
+find_package(CURL 7.85 REQUIRED)
+add_library(verbatim_http http.cc)
+target_link_libraries(verbatim_http PUBLIC verbatim_base PRIVATE CURL::libcurl OpenSSL::Crypto)

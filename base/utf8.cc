@@ -39,7 +39,9 @@ void append(std::string& text, char32_t code) {
 
 std::optional<size_t> find_invalid(std::string_view text) {
   if (is_ascii(text)) return std::nullopt;
+  constexpr size_t kStride = 64;
   for (size_t at = 0; at < text.size();) {
+    while (at + kStride < text.size() && is_ascii(text.substr(at, kStride))) at += kStride;
     const Character character = decode(text.substr(at));
     if (!character.valid) return at;
     at += character.size;

@@ -23,12 +23,9 @@ add_executable(verbatim
   verify.cc
 )
 target_link_libraries(verbatim PRIVATE
-  verbatim_audit
   verbatim_command_line
   verbatim_environment
-  verbatim_explain
-  verbatim_initdata
-  verbatim_policy
+  verbatim_operations
   verbatim_trust_arguments
 )
 target_compile_definitions(verbatim PRIVATE VERBATIM_VERSION="${PROJECT_VERSION}")

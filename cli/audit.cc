@@ -1,4 +1,4 @@
-#include "policy/audit/audit.h"
+#include "operations/audit.h"
 
 #include <algorithm>
 
@@ -46,16 +46,13 @@ Exit run_audit(const AuditArguments& arguments) {
   audit::SarifLog sarif(arguments.source.path);
   Exit exit = Exit::kYes;
   for (const auto& source : load_sources(arguments.source.path, arguments.source.workload)) {
-    const audit::Report report =
-        within(source.place, [&] { return audit::audit(source.policy, source.disagreements); });
+    const auto [report, answer] = operations::audit_source(source, threshold);
     if (arguments.sarif) {
       sarif.add(report, source.workload, std::max<size_t>(source.line, 1));
     } else {
       print_report(source, report, arguments.json);
     }
-    for (const audit::Finding& finding : report.findings) {
-      if (finding.kind->severity >= threshold) exit = Exit::kNo;
-    }
+    if (answer != Exit::kYes) exit = answer;
   }
   if (arguments.sarif) print_result(sarif.document(VERBATIM_VERSION).dump());
   return exit;

@@ -6,14 +6,15 @@
 #include <string>
 #include <vector>
 
+#include "operations/answer.h"
+
 namespace CLI {
 class App;
 }
 
 namespace verbatim::cli {
 
-// Programs rely on these numbers.
-enum class Exit { kYes = 0, kNo = 1, kBadInput = 2, kCannotDecide = 3 };
+using Exit = operations::Answer;
 
 // Declares a command's arguments. It keeps CLI11, which is slow to compile, inside one file.
 // A name with dashes ("-o,--output") is an option, and one without ("SRC") a positional argument.

@@ -5,9 +5,7 @@
 namespace verbatim::cli {
 namespace {
 
-Exit eval(const Replay::Arguments& arguments) {
-  return Replay(arguments).decide_all(print_result) ? Exit::kYes : Exit::kNo;
-}
+Exit eval(const Replay::Arguments& arguments) { return Replay(arguments).decide_all(print_result); }
 
 }  // namespace
 

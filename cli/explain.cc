@@ -1,3 +1,5 @@
+#include "operations/explain.h"
+
 #include <fmt/core.h>
 
 #include <set>
@@ -7,9 +9,7 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/policy_argument.h"
-#include "policy/explain/explainer.h"
-#include "policy/policy_data.h"
-#include "policy/values.h"
+#include "operations/decide.h"
 
 namespace verbatim::cli {
 namespace {
@@ -22,34 +22,6 @@ struct ExplainArguments {
   std::string denial;
   std::optional<std::string> kind;
   bool json = false;
-};
-
-// Decides the requests of one DENIAL in order.
-class DenialJudge {
- public:
-  DenialJudge(const rego::Policy& policy, const Denials& denials)
-      : agent_(policy),
-        is_log_(denials.form == Denials::Form::kLog),
-        starts_at_boot_(denials.items.front().request.kind == policy::kAllowFailures) {}
-
-  Verdict judge(const policy::Denial& denial) {
-    const policy::Request& request = denial.request;
-    const std::string id(policy::text_of(request.body["container_id"]));
-    if (request.kind == policy::kCreateContainer) created_.insert(id);
-    const bool knows_state = is_log_ && (starts_at_boot_ || id.empty() || created_.contains(id));
-    if (!knows_state && agent_.policy() != nullptr) {
-      return explainer_.of(*agent_.policy()).judge_alone(denial);
-    }
-    const policy::Decision decision = agent_.decide(request);
-    return {decision, explainer_.explain(agent_, request, decision)};
-  }
-
- private:
-  policy::Agent agent_;
-  policy::AgentExplainer explainer_;
-  bool is_log_;
-  bool starts_at_boot_;
-  std::set<std::string> created_;
 };
 
 // Prints each verdict, but people get a denial that Kubernetes has retried only once.
@@ -82,7 +54,7 @@ class VerdictPrinter {
 
 Exit run_explain(const ExplainArguments& arguments) {
   const initdata::Source source = load_policy_source(arguments.source, "DENIAL", arguments.denial);
-  const rego::Policy policy = compile_policy(source);
+  const rego::Policy policy = operations::compile_policy(source);
   const std::string name = display_name(arguments.denial);
   const std::string bytes = read_file(arguments.denial);
   const Denials denials = within(name, [&] { return policy::read_denials(bytes, arguments.kind); });
@@ -90,26 +62,15 @@ Exit run_explain(const ExplainArguments& arguments) {
     print_message(fmt::format("warning: {}: {}", printable(name), cause));
   }
 
-  DenialJudge judge = within(source.place, [&] { return DenialJudge(policy, denials); });
   VerdictPrinter printer(name, arguments.json);
-  Exit exit = Exit::kYes;
-  for (const policy::Denial& denial : denials.items) {
-    const policy::Request& request = denial.request;
-    if (request.kind == policy::kAllowFailures) continue;
-    const std::string place = fmt::format("{}: line {}", name, request.line);
-    const Verdict verdict = within(place, [&] { return judge.judge(denial); });
-    const bool is_allowed = verdict.decision.result == policy::Decision::Result::kAllowed;
-    if (is_allowed && denials.form == Denials::Form::kLog) continue;
-    printer.print(request, verdict);
-    if (is_allowed && denials.form == Denials::Form::kMessages) {
-      print_message(printable(place) +
-                    ": this policy allows the request, so the guest had another policy or state; "
-                    "give the pod as `kubectl get -o yaml` shows it, or the guest's policy log");
-      exit = Exit::kCannotDecide;
-    } else if (!is_allowed) {
-      exit = std::max(exit, verdict.explanation.causes.empty() ? Exit::kCannotDecide : Exit::kNo);
-    }
-  }
+  const auto print = [&](const policy::Request& request, const operations::Explained& explained) {
+    printer.print(request, explained.verdict);
+    if (!explained.contradicts_guest) return;
+    print_message(printable(operations::place_in_log(name, request)) +
+                  ": this policy allows the request, so the guest had another policy or state; "
+                  "give the pod as `kubectl get -o yaml` shows it, or the guest's policy log");
+  };
+  const Exit exit = operations::explain_denials(policy, source.place, denials, name, print);
   if (exit == Exit::kYes && denials.form == Denials::Form::kLog) {
     print_message(printable(name) + ": the policy allows every request");
   }

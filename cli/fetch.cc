@@ -42,7 +42,8 @@ class Fetcher {
   void fetch_for(const std::string& file) {
     const verifier::Evidence evidence = verifier::read_evidence(file);
     within(display_name(file), [&] {
-      for (const auto& need : fetch::needs_of(evidence, product_, basis_for(evidence, context_))) {
+      for (const auto& need :
+           fetch::needs_of(evidence, product_, trust_material_for(evidence, context_))) {
         meet(need, evidence);
       }
       if (verify(evidence, context_).checks[verifier::Check::kSignature].reason == "leaf_missing") {
@@ -57,7 +58,8 @@ class Fetcher {
   void meet(const fetch::Need& need, const verifier::Evidence& evidence) {
     // What one file brings along is not there for the next, so each is looked at anew.
     const bool is_first = seen_.insert(need.path).second;
-    if (!(is_first && arguments_.refresh) && !need.fault_in(basis_for(evidence, context_))) {
+    if (!(is_first && arguments_.refresh) &&
+        !need.fault_in(trust_material_for(evidence, context_))) {
       if (is_first) report(need, "present", "");
       return;
     }
@@ -69,8 +71,9 @@ class Fetcher {
     const fetch::Response response = fetch::download(url, need.issuer_header, print_message);
     // A certificate that was issued just now must not look as if it came from the future.
     if (!arguments_.trust.at) context_.time = verifier::current_time();
-    const fetch::Stored stored =
-        within(url, [&] { return store(need, response, folder_, basis_for(evidence, context_)); });
+    const fetch::Stored stored = within(url, [&] {
+      return store(need, response, folder_, trust_material_for(evidence, context_));
+    });
     context_.cache.add(stored.contents);
     report(need, "fetched", stored.path);
   }

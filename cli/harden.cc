@@ -1,4 +1,4 @@
-#include "policy/harden/harden.h"
+#include "operations/harden.h"
 
 #include <fmt/core.h>
 
@@ -7,9 +7,8 @@
 #include "base/hex.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "cli/policy_argument.h"
+#include "cli/source_argument.h"
 #include "cli/source_report.h"
-#include "initdata/rewrite.h"
 
 namespace verbatim::cli {
 namespace {
@@ -19,6 +18,7 @@ using initdata::Source;
 struct HardenArguments {
   SourceArgument source;
   std::string output;
+  std::optional<std::string> version;
   bool refuse_trimmed = false;
   bool json = false;
 };
@@ -43,20 +43,8 @@ Exit run_harden(const HardenArguments& arguments) {
   }
   const auto hardening =
       arguments.refuse_trimmed ? policy::Hardening::kRefuseTrimmed : policy::Hardening::kExact;
-  const std::string bytes = read_file(path);
-  const std::vector<Source> before = initdata::read_sources(bytes, display_name(path), workload);
-  std::vector<initdata::NewPolicy> policies;
-  for (const Source& source : before) {
-    for (const std::string& warning : source.warnings) print_warning(source, warning);
-    const rego::Outline outline(compile_policy(source));
-    policy::Hardened hardened = within(source.place, [&] { return harden(outline, hardening); });
-    for (const std::string& note : hardened.notes) print_warning(source, note);
-    policies.push_back({&source, std::move(hardened.text)});
-  }
-
-  const std::string result = initdata::with_policies(bytes, policies);
-  // The new digests are those of what is written, as anyone else will read it.
-  const std::vector<Source> after = initdata::read_sources(result, "the result", workload);
+  const auto [result, before, after] = operations::harden_file(
+      read_file(path), display_name(path), {workload, hardening, arguments.version}, print_warning);
   write_file(arguments.output, result);
   const auto print = arguments.output == "-" ? print_aside : print_result;
   for (size_t i = 0; i < before.size(); ++i) print(report(before[i], after.at(i), arguments.json));
@@ -72,6 +60,8 @@ void add_harden(Command program) {
   command.required("-o,--output", arguments.output, "Where to write it, in the form of SRC");
   command.flag("--refuse-trimmed", arguments.refuse_trimmed,
                "Also deny whatever the agent would trim, for guests without the shim");
+  command.optional("--hardening", arguments.version, "N",
+                   "Write what this version of hardening writes; by default, the newest");
   command.flag("--json", arguments.json, "Print one JSON object for each policy");
 }
 

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "verifier/tee.h"
 
 namespace verbatim::cli {
 namespace {
@@ -33,7 +34,8 @@ void print_fields(const Json::Object& fields) {
 }
 
 Exit run_inspect(const InspectArguments& arguments) {
-  const verifier::Inspection inspection = inspect(verifier::read_evidence(arguments.evidence));
+  const verifier::Evidence evidence = verifier::read_evidence(arguments.evidence);
+  const verifier::Inspection inspection = inspect(evidence);
   if (arguments.write_expect) {
     write_file(*arguments.write_expect, to_file(inspection.expectations));
     print_message(
@@ -48,8 +50,7 @@ Exit run_inspect(const InspectArguments& arguments) {
     return Exit::kYes;
   }
   print_result(fmt::format("{}: {}, UNVERIFIED: anyone could have written this",
-                           printable(display_name(arguments.evidence)),
-                           inspection.tee == "snp" ? "SEV-SNP report" : "TDX quote"));
+                           printable(display_name(arguments.evidence)), claims_of(evidence).title));
   print_fields(inspection.fields);
   print_fields(inspection.vtpm);
   return Exit::kYes;

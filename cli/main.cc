@@ -1,23 +1,35 @@
+#include <string_view>
+#include <utility>
+
 #include "cli/command_line.h"
 #include "cli/commands.h"
 
 namespace verbatim::cli {
 namespace {
 
+constexpr std::pair<std::string_view, void (*)(Command)> kCommands[] = {
+    {"digest", add_digest},
+    {"initdata", add_initdata},
+    {"eval", add_eval},
+    {"run", add_run},
+    {"explain", add_explain},
+    {"audit", add_audit},
+    {"harden", add_harden},
+    {"pss", add_pss},
+    {"inspect", add_inspect},
+    {"verify", add_verify},
+    {"collateral", add_collateral},
+    {"gate", add_gate},
+    {"mcp", add_mcp},
+};
+
+// Declaring every command takes longer than deciding a request, so only a named one is declared.
 void add_commands(Command program) {
-  add_digest(program);
-  add_initdata(program);
-  add_eval(program);
-  add_run(program);
-  add_explain(program);
-  add_audit(program);
-  add_harden(program);
-  add_pss(program);
-  add_inspect(program);
-  add_verify(program);
-  add_collateral(program);
-  add_gate(program);
-  add_mcp(program);
+  const std::vector<char*> words = program.words();
+  for (const auto& [name, add] : kCommands) {
+    if (words.size() > 1 && words[1] == name) return add(program);
+  }
+  for (const auto& [name, add] : kCommands) add(program);
   program.footer(
       "SRC is a policy in any form: a manifest, an annotation's value, init-data or Rego.\n"
       "A file named - is standard input. `verbatim COMMAND --help` says more.\n"

@@ -10,12 +10,15 @@
 #include <cstdlib>
 #include <new>
 
+#include "cli/block_pool.h"
+
 namespace {
 
 // With code, stacks and OpenSSL, that stays under 512 MB.
 constexpr size_t kMaxBytes = size_t{448} << 20;
 constexpr size_t kHeaderBytes = 8;  // What malloc adds to each block.
 
+constinit verbatim::cli::BlockPool pool;  // Its 4 MiB are not counted.
 std::atomic<size_t> in_use = 0;
 
 // Most commands have one thread, and an atomic addition costs as much as a small allocation.
@@ -28,6 +31,7 @@ void count(size_t change) noexcept {
 }
 
 void* allocate(size_t size) noexcept {
+  if (void* block = pool.take(size)) return block;
   if (size > kMaxBytes || in_use + size > kMaxBytes) return nullptr;
   void* block = std::malloc(size == 0 ? 1 : size);
   if (block != nullptr) count(malloc_usable_size(block) + kHeaderBytes);
@@ -35,6 +39,7 @@ void* allocate(size_t size) noexcept {
 }
 
 void release(void* block) noexcept {
+  if (pool.give_back(block)) return;
   if (block != nullptr) count(0 - (malloc_usable_size(block) + kHeaderBytes));
   std::free(block);
 }

@@ -39,15 +39,4 @@ initdata::Source load_policy_source(const SourceArgument& source, std::string_vi
   }
 }
 
-rego::Policy compile_policy(const initdata::Source& source, std::optional<rego::Dialect> dialect) {
-  return within(source.place, [&] {
-    if (!source.policy) {
-      throw CannotDecide("no_policy",
-                         "there is no policy.rego, so the guest image's own policy applies; give "
-                         "that file as SRC");
-    }
-    return rego::Policy(*source.policy, dialect);
-  });
-}
-
 }  // namespace verbatim::cli

@@ -2,16 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "base/error.h"
 #include "base/escape.h"
 #include "base/file.h"
 #include "base/json.h"
 #include "cli/output.h"
 #include "cli/policy_argument.h"
-#include "policy/explain/explainer.h"
-#include "policy/rego/limits.h"
+#include "operations/decide.h"
 #include "policy/request_log.h"
 
 namespace verbatim::cli {
@@ -57,7 +54,7 @@ void Replay::Arguments::declare(Command command) {
 Replay::Replay(const Arguments& arguments)
     : arguments_(arguments),
       source_(load_policy_source(arguments.source, "LOG", arguments.log)),
-      policy_(compile_policy(source_, dialect_named(arguments.rego))) {
+      policy_(operations::compile_policy(source_, dialect_named(arguments.rego))) {
   const std::string log = read_file(arguments.log);
   requests_ = within(display_name(arguments.log), [&] { return policy::read_request_log(log); });
   if (policy_.package() != "data.agent_policy") {
@@ -66,10 +63,10 @@ Replay::Replay(const Arguments& arguments)
 }
 
 std::string Replay::place_of(const Request& request) const {
-  return fmt::format("{}: line {}", display_name(arguments_.log), request.line);
+  return operations::place_in_log(display_name(arguments_.log), request);
 }
 
-bool Replay::decide_all(const std::function<void(std::string_view)>& print) {
+Exit Replay::decide_all(const std::function<void(std::string_view)>& print) {
   const std::string_view dialect = name_of(policy_.dialect());
   policy::Agent agent = within(source_.place, [&] { return policy::Agent(policy_); });
   if (agent.allows_failures()) {
@@ -81,45 +78,25 @@ bool Replay::decide_all(const std::function<void(std::string_view)>& print) {
         dialect == "v0" && !arguments_.rego ? ", which today's agent would not load" : ""));
   }
 
-  Json::Array prints;
-  size_t printed = 0;
-  rego::Trace trace;
-  if (arguments_.trace) {
-    trace.on_print = [&](uint32_t line, std::string_view text) {
-      printed += sizeof(Json) + text.size();
-      if (printed > rego::kMaxValueBytes) rego::exceed_limit("the size of this trace");
-      prints.emplace_back(fmt::format("agent_policy:{}: {}", line, text));
-    };
-  }
-
-  const bool counts_start_up = policy::has_only_start_up(requests_);
-  bool all_allowed = true;
-  policy::AgentExplainer explainer;
-  for (const Request& request : requests_) {
-    prints.clear();
-    printed = 0;
-    const Decision decision =
-        within(place_of(request), [&] { return agent.decide(request, trace); });
-    if (!decision.allowed && (counts_start_up || !is_start_up(request))) all_allowed = false;
-    // An error is its own explanation.
-    const bool is_explained =
-        !decision.allowed && !is_start_up(request) && decision.result != Decision::Result::kError;
-    const policy::Explanation explanation =
-        is_explained ? explainer.explain(agent, request, decision) : policy::Explanation();
-
+  const auto report = [&](const Request& request, const operations::Decided& decided) {
+    const auto& [decision, explanation, prints] = decided;
     if (arguments_.json) {
       Json::Object result = to_json(request, decision, policy_.dialect());
-      if (is_explained) add_json(explanation, result);
-      if (arguments_.trace) result.emplace_back("prints", std::move(prints));
-      print(Json(std::move(result)).dump());
-    } else {
-      print(
-          fmt::format("line {}: {}: {}", request.line, request.kind, describe(request, decision)));
-      for (const std::string& line : lines_of(explanation)) print("  " + line);
-      for (const Json& text : prints) print("    " + printable_line(text.string()));
+      if (explanation) add_json(*explanation, result);
+      if (arguments_.trace)
+        result.emplace_back("prints", Json::Array(prints.begin(), prints.end()));
+      return print(Json(std::move(result)).dump());
     }
-  }
-  return all_allowed;
+    print(fmt::format("line {}: {}: {}", request.line, request.kind, describe(request, decision)));
+    if (explanation) {
+      for (const std::string& line : lines_of(*explanation)) print("  " + line);
+    }
+    for (const std::string& text : prints) print("    " + printable_line(text));
+  };
+  return operations::decide_log(
+      agent, requests_,
+      {.log_name = display_name(arguments_.log), .explain = true, .trace = arguments_.trace},
+      report);
 }
 
 }  // namespace verbatim::cli

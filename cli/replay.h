@@ -27,8 +27,8 @@ class Replay {
   // Reads the policy and the whole log, so that bad input is found before any result is given.
   explicit Replay(const Arguments& arguments);
 
-  // Passes each line of results to `print`. Returns whether the agent would serve every request.
-  bool decide_all(const std::function<void(std::string_view)>& print);
+  // Passes each line of results to `print`. Yes, if the agent would serve every request.
+  Exit decide_all(const std::function<void(std::string_view)>& print);
 
   const policy::Request& last_request() const { return requests_.back(); }
   // "requests.jsonl: line 3".

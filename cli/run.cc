@@ -54,7 +54,7 @@ std::vector<char*> pointers_to(std::vector<std::string>& strings) {
 Exit run(const Arguments& arguments) {
   Replay replay(arguments.replay);
   std::vector<std::string> results;
-  if (!replay.decide_all([&](std::string_view line) { results.emplace_back(line); })) {
+  if (replay.decide_all([&](std::string_view line) { results.emplace_back(line); }) != Exit::kYes) {
     for (const std::string& line : results) print_result(line);
     print_message("a request is denied, so nothing runs");
     return Exit::kNo;

@@ -1,8 +1,8 @@
-#include "verifier/verify.h"
+#include "operations/verify.h"
 
 #include <fmt/core.h>
 
-#include <map>
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,9 +15,8 @@
 #include "cli/parallel.h"
 #include "cli/source_argument.h"
 #include "cli/trust_arguments.h"
-#include "gate/attested.h"
 #include "gate/gate.h"
-#include "policy/loopholes.h"
+#include "operations/verify_with_gate.h"
 #include "verifier/render.h"
 
 namespace verbatim::cli {
@@ -48,11 +47,7 @@ verifier::Context load_context(const VerifyArguments& arguments) {
   verifier::Context context = arguments.trust.load();
   arguments.expect.load(context, arguments.gate.has_value());
   if (arguments.initdata) {
-    context.expected.initdata = load_source(*arguments.initdata, arguments.workload);
-    for (const policy::Loophole& loophole :
-         policy::find_loopholes(context.expected.initdata->policy)) {
-      context.policy_warnings.push_back({loophole.id, loophole.message});
-    }
+    operations::expect_initdata(load_source(*arguments.initdata, arguments.workload), context);
   }
   return context;
 }
@@ -69,21 +64,17 @@ std::optional<gate::State> load_gate(const VerifyArguments& arguments) {
 }
 
 // What to say of one file. Either text may be empty.
-struct Answer {
+struct Lines {
   Exit exit;
   std::string result;
   std::string message;
 };
 
-Answer describe(const gate::Attested& attested, const std::string& file,
-                const VerifyArguments& arguments) {
-  using enum verifier::Verdict;
-  const auto& [verification, workloads] = attested;
-  const verifier::Verdict verdict = verification.checks.verdict();
-  const Exit exit = verdict == kAccepted   ? Exit::kYes
-                    : verdict == kRejected ? Exit::kNo
-                                           : Exit::kCannotDecide;
-  const bool needs_fetch = verdict == kUndecided && verification.lacks_collateral();
+Lines describe(const operations::Verified& verified, const std::string& file,
+               const VerifyArguments& arguments) {
+  const auto& [verification, workloads] = verified;
+  const Exit exit = verified.answer();
+  const bool needs_fetch = exit == Exit::kCannotDecide && verification.lacks_collateral();
   const std::string command = needs_fetch ? arguments.trust.fetch_command(file) : "";
   if (arguments.json) {
     Json::Object json = to_json(verification);
@@ -103,28 +94,28 @@ Answer describe(const gate::Attested& attested, const std::string& file,
 
 // For a file that no check was run on. Programs get a line for it too, unless it is the only file
 // and is bad input.
-Answer describe(const Error& error, Exit exit, const std::string& file,
-                const VerifyArguments& arguments) {
-  Answer answer = {.exit = exit, .message = error.what()};
+Lines describe(const Error& error, Exit exit, const std::string& file,
+               const VerifyArguments& arguments) {
+  Lines lines = {.exit = exit, .message = error.what()};
   const bool is_fleet = arguments.trust.evidence.size() > 1;
-  if (exit == Exit::kCannotDecide) answer.message.insert(0, "cannot decide: ");
+  if (exit == Exit::kCannotDecide) lines.message.insert(0, "cannot decide: ");
   if (arguments.json && (is_fleet || exit == Exit::kCannotDecide)) {
     Json::Object json = verifier::to_json(error);
     json.emplace(json.begin(), "file", file);
-    answer.result = Json(std::move(json)).dump();
+    lines.result = Json(std::move(json)).dump();
   } else if (is_fleet) {
-    answer.result = fmt::format("{}: {}", printable(file),
-                                exit == Exit::kBadInput ? "unreadable" : "undecided");
+    lines.result = fmt::format("{}: {}", printable(file),
+                               exit == Exit::kBadInput ? "unreadable" : "undecided");
   }
-  return answer;
+  return lines;
 }
 
-Answer judge(const std::string& file, const verifier::Context& context,
-             const std::optional<gate::State>& trusted, const VerifyArguments& arguments) {
+Lines judge(const std::string& file, const verifier::Context& context,
+            const std::optional<gate::State>& trusted, const VerifyArguments& arguments) {
   try {
     const verifier::Evidence evidence = verifier::read_evidence(file);
-    return describe(trusted ? verify_against(*trusted, evidence, context)
-                            : gate::Attested{verify(evidence, context)},
+    return describe(trusted ? operations::verify_with_gate(evidence, context, *trusted)
+                            : operations::verify_evidence(evidence, context),
                     file, arguments);
   } catch (const BadInput& error) {
     return describe(error, Exit::kBadInput, file, arguments);
@@ -141,27 +132,25 @@ Exit run_verify(const VerifyArguments& arguments) {
   const verifier::Context context = load_context(arguments);
   const std::optional<gate::State> trusted = load_gate(arguments);
   const std::vector<std::string>& files = arguments.trust.evidence;
-  std::map<Exit, size_t> counts;
+  std::vector<Exit> exits;
   in_parallel(
       files.size(), "verified",
       [&](size_t index) { return judge(files[index], context, trusted, arguments); },
-      [&](const Answer& answer) {
-        if (!answer.message.empty()) print_message(answer.message);
-        if (!answer.result.empty()) print_result(answer.result);
-        ++counts[answer.exit];
+      [&](const Lines& lines) {
+        if (!lines.message.empty()) print_message(lines.message);
+        if (!lines.result.empty()) print_result(lines.result);
+        exits.push_back(lines.exit);
       });
   if (files.size() > 1 && !arguments.json) {
     for (const verifier::Warning& warning : context.policy_warnings) {
       print_result("WARNING: " + warning.message);
     }
+    const auto count = [&](Exit exit) { return std::ranges::count(exits, exit); };
     print_result(fmt::format("{} accepted, {} rejected, {} undecided, {} unreadable",
-                             counts[Exit::kYes], counts[Exit::kNo], counts[Exit::kCannotDecide],
-                             counts[Exit::kBadInput]));
+                             count(Exit::kYes), count(Exit::kNo), count(Exit::kCannotDecide),
+                             count(Exit::kBadInput)));
   }
-  for (const Exit exit : {Exit::kBadInput, Exit::kNo, Exit::kCannotDecide}) {
-    if (counts[exit] > 0) return exit;
-  }
-  return Exit::kYes;
+  return operations::overall(exits);
 }
 
 }  // namespace

@@ -35,9 +35,7 @@ foreach(name c base manifest initdata_core initdata regex rego policy diagnosis 
   install(TARGETS verbatim_${name} EXPORT verbatim INCLUDES DESTINATION ${headers})
 endforeach()
 install(FILES api/verbatim.h TYPE INCLUDE)
-install(DIRECTORY base manifest initdata policy verifier
-  DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/verbatim
-  FILES_MATCHING PATTERN *.h PATTERN fetch EXCLUDE PATTERN simulator EXCLUDE)
+include(cmake/Headers.cmake)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/verbatim)
 install(EXPORT verbatim NAMESPACE verbatim:: FILE verbatim-targets.cmake DESTINATION ${package_folder})

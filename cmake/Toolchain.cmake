@@ -34,6 +34,7 @@ if(VERBATIM_FUZZ)
 endif()
 
 if(VERBATIM_SANITIZE)
+  add_compile_definitions(VERBATIM_SANITIZE)
   add_compile_options(-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
@@ -42,7 +43,9 @@ endif()
 if(VERBATIM_FUZZ)
   # Tests and fuzz targets set this property, so that only the product guides the fuzzer.
   set(is_under_test $<NOT:$<BOOL:$<TARGET_PROPERTY:VERBATIM_HARNESS>>>)
-  add_compile_options("$<${is_under_test}:-fsanitize=fuzzer-no-link;-fprofile-instr-generate>"
-                      $<${is_under_test}:-fcoverage-mapping>)
+  # As -fprofile-instr-generate -fcoverage-mapping, for which ccache would serve only this folder.
+  set(count_lines "SHELL:-Xclang -fprofile-instrument=clang -Xclang -fcoverage-mapping"
+                  "SHELL:-Xclang -fcoverage-compilation-dir=.")
+  add_compile_options("$<${is_under_test}:-fsanitize=fuzzer-no-link;${count_lines}>")
   add_link_options(-fprofile-instr-generate)
 endif()

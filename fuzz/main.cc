@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 #include <iostream>
 
 #include "fuzz/target.h"
+#include "tests/support/files.h"
 
 extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t max_size);
 
@@ -29,6 +31,17 @@ const Target& choose_target() {
 const Target& target() {
   static const Target& chosen = choose_target();
   return chosen;
+}
+
+// libFuzzer would write slow and failing inputs to the current folder. A later flag still wins.
+void keep_findings_in_the_build(int& argc, char**& argv) {
+  const std::string folder = testing::build_path("findings/");
+  std::filesystem::create_directories(folder);
+  static std::string flag = "-artifact_prefix=" + folder + std::string(target().name) + '-';
+  static std::vector<char*> words(argv, argv + argc + 1);
+  words.insert(words.begin() + 1, flag.data());
+  argv = words.data();
+  ++argc;
 }
 
 template <typename Action>
@@ -59,9 +72,9 @@ size_t mutate(uint8_t* data, size_t size, size_t max_size, Random random) {
 }  // namespace
 }  // namespace verbatim::fuzz
 
-extern "C" int LLVMFuzzerInitialize(int*, char***) {
+extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
   using namespace verbatim::fuzz;
-  target();
+  keep_findings_in_the_build(*argc, *argv);
   return std::atexit([] {
     aborting_on_a_finding(require_few_undecided);
     std::cerr << tally();

@@ -7,6 +7,7 @@
 
 #include "gate/refusal.h"
 #include "initdata/tee_field.h"
+#include "verifier/vtpm.h"
 
 namespace verbatim::gate {
 namespace {
@@ -66,9 +67,7 @@ std::string Revision::mr_config_id() const {
   return initdata::fit_digest(digest, initdata::TeeField::kTdxMrConfigId);
 }
 
-std::string Revision::vtpm_pcr() const {
-  return verbatim::digest(HashAlgorithm::kSha256, std::string(32, '\0') + host_data());
-}
+std::string Revision::vtpm_pcr() const { return verifier::initdata_pcr_for(digest); }
 
 const Transition* State::find(std::string_view id) const {
   const auto found = std::ranges::find(history, id, &Transition::id);

@@ -1,10 +1,8 @@
 #include "policy/listed_variables.h"
 
 #include <algorithm>
-#include <map>
 
 #include "base/utf8.h"
-#include "policy/policy_data.h"
 #include "policy/values.h"
 
 namespace verbatim::policy {
@@ -47,23 +45,6 @@ std::vector<Piece> pieces_of(std::string_view value) {
 bool has_placeholder(std::string_view value) {
   return std::ranges::any_of(pieces_of(value),
                              [](const Piece& piece) { return piece.placeholder != nullptr; });
-}
-
-std::vector<ListedVariable> listed_variables(const rego::Value& container) {
-  std::vector<ListedVariable> variables;
-  std::map<std::string, size_t, std::less<>> position_of;
-  for (const std::string& entry : texts_of(container["OCI"]["Process"]["Env"])) {
-    const auto [known, is_new] = position_of.emplace(variable_name(entry), variables.size());
-    if (is_new) variables.push_back({known->first});
-    std::vector<std::string>& entries = variables[known->second].entries;
-    std::erase(entries, entry);
-    entries.push_back(entry);
-  }
-  return variables;
-}
-
-const rego::Value& pattern_in_settings(const rego::Value& policy_data, std::string_view name) {
-  return policy_data["request_defaults"][kCreateContainer]["allow_env_regex_map"][name];
 }
 
 bool is_trimmed(std::string_view entry) {

@@ -36,14 +36,10 @@ struct ListedVariable {
   std::vector<std::string> entries;
 };
 
-// Of an item of policy_data.containers, in its order.
-std::vector<ListedVariable> listed_variables(const rego::Value& container);
-
-// The pattern for a variable whose value is kSettingsPlaceholder; undefined if there is none.
-const rego::Value& pattern_in_settings(const rego::Value& policy_data, std::string_view name);
-
 // Whether the stock agent would change the entry's name or value.
 bool is_trimmed(std::string_view entry);
 std::string as_trimmed(std::string_view entry);
 
 }  // namespace verbatim::policy
+
+#include "compat/policy_data_names.h"

@@ -9,6 +9,7 @@
 
 #include "base/escape.h"
 #include "policy/agent.h"
+#include "policy/finding_types.h"
 #include "policy/rego/code.h"
 
 namespace verbatim::policy {
@@ -16,6 +17,7 @@ namespace {
 
 namespace code = rego::code;
 using rego::Value;
+using enum FindingType;
 
 constexpr std::string_view kSetPolicy = "SetPolicyRequest";
 
@@ -91,48 +93,59 @@ class InputSearch {
   bool found_ = false;
 };
 
+Loophole loophole(FindingType type, std::string message, std::vector<Request> example = {}) {
+  return {std::string(id_of(type)), std::move(message), std::move(example)};
+}
+
 std::vector<Loophole> examine(const rego::Policy& policy) {
   Agent agent(policy);
   const Request replace = {
       std::string(kSetPolicy),
       Value::object({{Value::string("policy"), Value::string("package agent_policy\n")}})};
   if (agent.allows_failures()) {
-    return {{"policy_not_enforced",
-             "AllowRequestsFailingPolicy is true: the agent serves what the policy denies, and "
-             "lets the host replace the policy",
-             {replace}}};
+    return {
+        loophole(kPolicyNotEnforced,
+                 "AllowRequestsFailingPolicy is true: the agent serves what the policy denies, and "
+                 "lets the host replace the policy",
+                 {replace})};
   }
 
   if (agent.decide(replace).result == Decision::Result::kAllowed) {
-    return {{"policy_replaceable",
-             "the policy allows SetPolicyRequest: the host can replace it after attestation",
-             {replace}}};
+    return {
+        loophole(kPolicyReplaceable,
+                 "the policy allows SetPolicyRequest: the host can replace it after attestation",
+                 {replace})};
   }
   const std::vector<Value> rule = {Value::string("agent_policy"), Value::string(kSetPolicy)};
   if (InputSearch(policy.program()).can_vary(rule)) {
-    return {{"policy_may_be_replaceable",
-             "SetPolicyRequest depends on the request or the state: the host may be able to "
-             "replace the policy after attestation"}};
+    return {
+        loophole(kPolicyMayBeReplaceable,
+                 "SetPolicyRequest depends on the request or the state: the host may be able to "
+                 "replace the policy after attestation")};
   }
   if (policy.package() != "data.agent_policy") {
-    return {{"policy_not_for_kata",
-             "the policy's package is " + quote_start(policy.package()) +
-                 ", not Kata's; whether its agent enforces and keeps it is not known"}};
+    return {loophole(kPolicyNotForKata,
+                     "the policy's package is " + quote_start(policy.package()) +
+                         ", not Kata's; whether its agent enforces and keeps it is not known")};
   }
   return {};
 }
 
 }  // namespace
 
+FindingType Loophole::type() const { return finding_type_with_id(id); }
+
 std::vector<Loophole> find_loopholes(const std::optional<std::string>& policy) {
   if (!policy) {
-    return {{"policy_absent", "the init-data holds no policy, so the guest image's own applies"}};
+    return {
+        loophole(kPolicyAbsent, "the init-data holds no policy, so the guest image's own applies")};
   }
   try {
     return examine(rego::Policy(*policy));
   } catch (const Error& error) {
-    return {{"policy_undecided",
-             std::string("cannot tell whether the policy is enforced and kept: ") + error.what()}};
+    return {loophole(
+        kPolicyUndecided,
+        std::string("cannot tell whether the policy is enforced and kept: ") + error.what())};
   }
 }
 

@@ -3,7 +3,6 @@
 #include <array>
 
 #include "policy/rego/evaluator.h"
-#include "policy/values.h"
 
 namespace verbatim::policy {
 
@@ -15,15 +14,6 @@ rego::Value policy_data_of(const rego::Policy& policy) {
   } catch (const rego::EvaluationError&) {
     return {};
   }
-}
-
-bool is_pause_container(const rego::Value& container) {
-  return text_of(container["OCI"]["Annotations"][kContainerType]) == "sandbox";
-}
-
-std::string container_name(const rego::Value& container) {
-  if (is_pause_container(container)) return "(pause)";
-  return std::string(text_of(container["OCI"]["Annotations"][kContainerName]));
 }
 
 }  // namespace verbatim::policy

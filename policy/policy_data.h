@@ -24,9 +24,6 @@ inline constexpr std::string_view kPodNamespace = "io.kubernetes.cri.sandbox-nam
 // The value of the rule `policy_data`; undefined if there is none. Throws CannotDecide.
 rego::Value policy_data_of(const rego::Policy& policy);
 
-// These take an item of policy_data.containers.
-bool is_pause_container(const rego::Value& container);
-// "(pause)" for the sandbox's own container, which has no name.
-std::string container_name(const rego::Value& container);
-
 }  // namespace verbatim::policy
+
+#include "compat/policy_data_names.h"

@@ -50,7 +50,7 @@ Record Record::from_json(const Field& json) {
   return record;
 }
 
-Json Doubt::to_json() const {
+Json UnknownNamespace::to_json() const {
   return Json::Object{
       {"type", "namespace"}, {"namespace", namespace_name}, {"status", "unknown"}, {"why", why}};
 }
@@ -71,7 +71,8 @@ std::optional<Report> read_report(std::string_view bytes) {
       } else if (!is_among(record["type"].text(), {"namespace", "total"})) {
         throw BadInput("bad_record", "this is not from `pss inventory` or `pss classify`");
       } else if (record["status"].text() == "unknown") {
-        report.doubts.push_back({record["namespace"].text(), printable(record["why"].text())});
+        report.unknown_namespaces.push_back(
+            {record["namespace"].text(), printable(record["why"].text())});
       }
     });
   }

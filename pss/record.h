@@ -40,7 +40,7 @@ struct Record {
 };
 
 // A namespace of which nothing certain is known, and why.
-struct Doubt {
+struct UnknownNamespace {
   std::string namespace_name;
   std::string why;  // Safe on a terminal.
 
@@ -50,7 +50,7 @@ struct Doubt {
 // The JSON Lines that `inventory` or `classify` printed.
 struct Report {
   std::vector<Json> workloads;
-  std::vector<Doubt> doubts;
+  std::vector<UnknownNamespace> unknown_namespaces;
 };
 
 // Nothing if `bytes` are no such report. Throws BadInput.

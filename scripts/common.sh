@@ -11,6 +11,12 @@ build_packages=(
   libseccomp-dev libssl-dev libyaml-dev nlohmann-json3-dev zlib1g-dev
 )
 
+# What is slow to make is kept here, so that a new clone finds it. Each entry is named after all that
+# it depends on, and deleting any is safe. It is not .../verbatim, where `verify` looks for collateral.
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/verbatim-build
+# With these, ccache too serves a clone in any folder.
+export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=true
+
 fail() {
   echo "${0##*/}: $*" >&2
   exit 2
@@ -38,13 +44,38 @@ install_packages() {
     apt-get install -qq --yes --no-install-recommends "${missing[@]}" >&2
 }
 
+# A short digest of standard input.
+key_of_input() { sha256sum | cut -c 1-16; }
+
+# install_from_conda LINK PACKAGE... makes LINK lead to a prefix with these packages of conda-forge.
+install_from_conda() {
+  local link=$1 prefix
+  shift
+  prefix=$cache/conda-$(key_of_input <<< "$*")
+  mkdir -p "$cache" "$(dirname "$link")"
+  (
+    flock 9
+    [[ ! -e $prefix/complete ]] || exit 0
+    echo "Installing $*" >&2
+    rm -rf "$prefix"
+    micromamba create --quiet --yes --prefix "$prefix" --override-channels -c conda-forge "$@" >&2
+    touch "$prefix/complete"
+  ) 9> "$prefix.lock"
+  [[ $(readlink "$link") == "$prefix" ]] || { rm -rf "$link" && ln -s "$prefix" "$link"; }
+}
+
+# Cargo judges a source file by its time, which says nothing across clones. So each state of the
+# sources has a folder of its own.
+cargo_folder() {
+  echo "$cache/cargo-$(cat tests/oracle/rust/{Cargo.*,src/*} <(cargo --version) | key_of_input)"
+}
+
 # Go, Rust and npm, for the programs that tests compare with, unless there are some already.
 install_oracle_tools() {
   command -v npm > /dev/null || install_packages npm
   if ! command -v go > /dev/null; then
     # Debian 12's is too old for Kubernetes's libraries.
-    [[ -x build/go/bin/go ]] ||
-      micromamba create --quiet --yes --prefix "$PWD/build/go" --override-channels -c conda-forge go >&2
+    install_from_conda build/go go
     export PATH=$PWD/build/go/bin:$PATH
   fi
   command -v cargo > /dev/null || install_packages cargo-web rust-web-clippy rustfmt-web
@@ -81,8 +112,9 @@ run_tests() {
 # Builds the named targets, or all, in build-fuzz/: with clang, libFuzzer, the sanitizers and counts
 # of lines.
 build_fuzzers() {
-  install_packages "${build_packages[@]}" clang-16 libclang-rt-16-dev llvm-16
-  configure build-fuzz -DCMAKE_CXX_COMPILER=clang++-16 -DVERBATIM_FUZZ=ON -DVERBATIM_WERROR=ON
+  install_packages "${build_packages[@]}" ccache clang-16 libclang-rt-16-dev llvm-16
+  configure build-fuzz -DCMAKE_CXX_COMPILER=clang++-16 -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
+    -DVERBATIM_FUZZ=ON -DVERBATIM_WERROR=ON
   export LLVM_PROFILE_FILE=$PWD/build-fuzz/profiles/tests/%4m.profraw
   # A finding must not look like the exit 1 that a test of a denial expects.
   export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
@@ -98,7 +130,7 @@ line_coverage() {
     [[ ! -x $program ]] || objects+=(-object "$program")
   done
   find "$folder" -name '*.profraw' -print0 |
-    xargs -0 llvm-profdata-16 merge --sparse --failure-mode=all -o build-fuzz/merged.profdata
-  llvm-cov-16 report -instr-profile build-fuzz/merged.profdata "${objects[@]}" -sources "$@" \
-    2> /dev/null | awk '$1 == "TOTAL" || /\.cc / { share = $10 } END { print share + 0 }'
+    xargs -0 llvm-profdata-16 merge --sparse --failure-mode=all -o "$folder/merged.profdata"
+  llvm-cov-16 report -instr-profile "$folder/merged.profdata" -compilation-dir "$PWD/build-fuzz" \
+    "${objects[@]}" -sources "$@" 2> /dev/null | awk '$1 == "TOTAL" || /\.cc / { share = $10 } END { print share + 0 }'
 }

@@ -58,6 +58,11 @@ set_tests_properties(HardwareScript.AgainstAMockCluster
 if(NOT VERBATIM_SANITIZE)
   add_test(NAME Install.DebianPackage
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/package ${PROJECT_BINARY_DIR})
+  add_test(NAME Compat.ReleasedNames
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/compat/run ${PROJECT_BINARY_DIR})
+  # For the compiler's warnings and the linter.
+  add_library(released_names OBJECT compat/released_names.cc)
+  target_link_libraries(released_names PRIVATE verbatim_base)
   add_test(NAME Guide.ImageBuilder WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
     COMMAND python3 -B tests/install/run_guide.py docs/guide-image-builder.md)
   # It runs the build, which must not replace a program that another test is running.

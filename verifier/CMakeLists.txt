@@ -1,7 +1,7 @@
 add_library(verbatim_verifier
   appraise.cc certificate_checks.cc check.cc collateral.cc evidence.cc evidence_text.cc
-  expectations.cc inspect.cc mismatch.cc openssl.cc pem.cc public_key.cc render.cc timestamp.cc
-  trust_roots.cc verify.cc vtpm.cc x509.cc
+  expectations.cc inspect.cc mismatch.cc openssl.cc pem.cc public_key.cc render.cc tee.cc
+  timestamp.cc trust_roots.cc verify.cc vtpm.cc x509.cc
   snp/appraise.cc snp/authenticate.cc snp/certificate_table.cc snp/chain.cc snp/fields.cc
   snp/leaf.cc snp/product.cc snp/report.cc snp/verify.cc
   tdx/authenticate.cc tdx/documents.cc tdx/grade.cc tdx/pck.cc tdx/quote.cc tdx/verify.cc)
@@ -10,9 +10,8 @@ target_link_libraries(verbatim_verifier
   PRIVATE OpenSSL::Crypto)
 
 # Targets of their own, so that `verbatim` holds no code that uses the network or signs evidence.
-find_package(CURL 7.85 REQUIRED)
-add_library(verbatim_fetch fetch/cache.cc fetch/http.cc fetch/needs.cc)
-target_link_libraries(verbatim_fetch PUBLIC verbatim_verifier PRIVATE CURL::libcurl)
+add_library(verbatim_fetch fetch/cache.cc fetch/download.cc fetch/needs.cc)
+target_link_libraries(verbatim_fetch PUBLIC verbatim_verifier PRIVATE verbatim_http)
 
 add_library(verbatim_simulator simulator/authority.cc simulator/snp.cc simulator/tdx.cc)
 target_link_libraries(verbatim_simulator PUBLIC verbatim_verifier PRIVATE OpenSSL::Crypto)

@@ -69,10 +69,10 @@ std::optional<Finding> date_fault(const Certificate& certificate, Time time) {
 }
 
 Finding check_revocation(const Certificate& certificate, const Certificate& issuer,
-                         const Basis& basis) {
-  Finding finding = consult(certificate, issuer, basis.all.crls(), basis.time);
+                         const TrustMaterial& material) {
+  Finding finding = consult(certificate, issuer, material.all.crls(), material.time);
   if (finding.result == Result::kPass || finding.reason == kRevoked) return finding;
-  return consult(certificate, issuer, basis.offered.crls(), basis.time);
+  return consult(certificate, issuer, material.offered.crls(), material.time);
 }
 
 }  // namespace verbatim::verifier

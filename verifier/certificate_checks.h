@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "verifier/basis.h"
 #include "verifier/check.h"
+#include "verifier/trust_material.h"
 
 // What every link of a chain must pass, whoever the vendor.
 namespace verbatim::verifier {
@@ -16,6 +16,6 @@ std::optional<Finding> date_fault(const Certificate& certificate, Time time);
 
 // Passes if `issuer` signed a list that is current, and none that names `certificate`.
 Finding check_revocation(const Certificate& certificate, const Certificate& issuer,
-                         const Basis& basis);
+                         const TrustMaterial& material);
 
 }  // namespace verbatim::verifier

@@ -4,20 +4,9 @@
 #include <array>
 
 #include "base/error.h"
-#include "verifier/snp/verify.h"
-#include "verifier/tdx/verify.h"
+#include "verifier/tee.h"
 
 namespace verbatim::verifier {
-namespace {
-
-std::string_view report_data_of(const Evidence& evidence) {
-  if (const auto* quote = std::get_if<tdx::Quote>(&evidence.hardware)) {
-    return quote->body.report_data;
-  }
-  return std::get<snp::Report>(evidence.hardware).report_data;
-}
-
-}  // namespace
 
 void Context::trust_insecurely(std::string_view file) {
   Collateral root;
@@ -38,28 +27,24 @@ bool Verification::lacks_collateral() const {
   });
 }
 
-Basis basis_for(const Evidence& evidence, const Context& context) {
-  const auto* report = std::get_if<snp::Report>(&evidence.hardware);
+TrustMaterial trust_material_for(const Evidence& evidence, const Context& context) {
+  const std::optional<std::string_view> chip_id = claims_of(evidence).chip_id;
   const auto narrow = [&](const Collateral& collateral) {
-    if (report == nullptr) return collateral.for_chip("");
-    return report->chip_id_is_masked() && report->signing_key == snp::SigningKey::kVcek
-               ? collateral
-               : collateral.for_chip(report->chip_id);
+    return chip_id ? collateral.for_chip(*chip_id) : collateral;
   };
-  Basis basis = {context.roots, context.time, narrow(context.collateral), narrow(context.cache)};
-  basis.offered.add(evidence.attached);
-  basis.all.add(basis.offered);
-  return basis;
+  TrustMaterial material = {context.roots, context.time, narrow(context.collateral),
+                            narrow(context.cache)};
+  material.offered.add(evidence.attached);
+  material.all.add(material.offered);
+  return material;
 }
 
 Verification verify(const Evidence& evidence, const Context& context) {
-  const Basis basis = basis_for(evidence, context);
-  Verification verification = std::visit(
-      [&](const auto& hardware) { return run_checks(hardware, basis, context.expected); },
-      evidence.hardware);
+  const TrustMaterial material = trust_material_for(evidence, context);
+  Verification verification = check_hardware(evidence, material, context.expected);
   std::vector<Warning>& warnings = verification.warnings;
-  appraise_vtpm(evidence.vtpm, report_data_of(evidence), context.expected, verification.checks,
-                warnings);
+  appraise_vtpm(evidence.vtpm, claims_of(evidence).report_data, context.expected,
+                verification.checks, warnings);
   warnings.insert(warnings.begin(), context.policy_warnings.begin(), context.policy_warnings.end());
   verification.checks.conclude(context.skips);
   if (!verification.checks.is_authentic()) verification.grade.reset();

@@ -5,13 +5,13 @@
 #include <vector>
 
 #include "base/json.h"
-#include "verifier/basis.h"
 #include "verifier/check.h"
 #include "verifier/collateral.h"
 #include "verifier/evidence.h"
 #include "verifier/expectations.h"
 #include "verifier/tdx/grade.h"
 #include "verifier/timestamp.h"
+#include "verifier/trust_material.h"
 #include "verifier/trust_roots.h"
 
 namespace verbatim::verifier {
@@ -46,7 +46,7 @@ struct Verification {
 };
 
 // The part of `context` that bears on this evidence, with what the evidence brought along.
-Basis basis_for(const Evidence& evidence, const Context& context);
+TrustMaterial trust_material_for(const Evidence& evidence, const Context& context);
 
 // Authenticates and appraises. Threads may share `context`.
 Verification verify(const Evidence& evidence, const Context& context);

@@ -18,7 +18,6 @@ namespace verbatim::verifier {
 namespace {
 
 constexpr size_t kPcrSize = 32;
-constexpr unsigned kInitdataPcr = 8;
 
 void require(bool condition, std::string_view fault) {
   if (!condition) throw BadInput("vtpm_format", std::string(fault));
@@ -81,11 +80,7 @@ Finding check_pcrs(const TpmQuote& quote, const Expectations& expected) {
 
 Finding check_initdata_pcr(const TpmQuote& quote, const Expectations& expected) {
   if (!quote.pcrs.contains(kInitdataPcr)) return not_quoted(kInitdataPcr);
-  return check_initdata("PCR 8", quote.pcrs.at(kInitdataPcr), expected,
-                        [](const std::string& value) {
-                          return digest(HashAlgorithm::kSha256,
-                                        std::string(kPcrSize, '\0') + value.substr(0, kPcrSize));
-                        });
+  return check_initdata("PCR 8", quote.pcrs.at(kInitdataPcr), expected, initdata_pcr_for);
 }
 
 void keep_worse(Finding& finding, Finding other) {
@@ -93,6 +88,11 @@ void keep_worse(Finding& finding, Finding other) {
 }
 
 }  // namespace
+
+std::string initdata_pcr_for(const std::string& initdata_digest) {
+  return digest(HashAlgorithm::kSha256,
+                std::string(kPcrSize, '\0') + initdata_digest.substr(0, kPcrSize));
+}
 
 bool is_hcl_report(std::string_view bytes) { return bytes.starts_with("HCLA"); }
 

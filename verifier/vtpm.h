@@ -49,4 +49,8 @@ TpmQuote parse_tpm_quote(std::string message, std::string signature,
 void appraise_vtpm(const std::optional<Vtpm>& vtpm, std::string_view report_data,
                    const Expectations& expected, Checklist& checks, std::vector<Warning>& warnings);
 
+// The PCR that Azure's guest extends with its init-data's digest, and what it then holds.
+inline constexpr unsigned kInitdataPcr = 8;
+std::string initdata_pcr_for(const std::string& initdata_digest);
+
 }  // namespace verbatim::verifier

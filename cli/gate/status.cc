@@ -7,14 +7,12 @@
 #include "cli/gate/commands.h"
 #include "cli/gate/expect_arguments.h"
 #include "cli/trust_arguments.h"
-#include "gate/attested.h"
 #include "gate/inbox.h"
+#include "operations/verify_with_gate.h"
 #include "verifier/render.h"
 
 namespace verbatim::cli {
 namespace {
-
-using verifier::Verdict;
 
 constexpr size_t kShortId = 16;
 
@@ -84,26 +82,26 @@ void print_proposals(gate::Gate& gate, const GateArguments& output) {
   }
 }
 
-std::vector<gate::Attested> judge_evidence(const StatusArguments& arguments,
-                                           const gate::State& state) {
-  std::vector<gate::Attested> results;
+std::vector<operations::Verified> judge_evidence(const StatusArguments& arguments,
+                                                 const gate::State& state) {
+  std::vector<operations::Verified> results;
   if (arguments.trust.evidence.empty()) return results;
   arguments.trust.check_files({arguments.expect.file});
   verifier::Context context = arguments.trust.load();
   arguments.expect.load(context, true);
   for (const std::string& file : arguments.trust.evidence) {
-    results.push_back(verify_against(state, verifier::read_evidence(file), context));
+    results.push_back(operations::verify_with_gate(verifier::read_evidence(file), context, state));
   }
   return results;
 }
 
 Exit run_status(const StatusArguments& arguments) {
   gate::Gate gate = arguments.gate.open();
-  const std::vector<gate::Attested> results = judge_evidence(arguments, gate.state());
+  const std::vector<operations::Verified> results = judge_evidence(arguments, gate.state());
   print_gate(gate.state(), arguments.gate);
   print_proposals(gate, arguments.gate);
 
-  std::set<Verdict> verdicts;
+  std::vector<Exit> answers;
   std::set<std::string> running;
   for (size_t i = 0; i < results.size(); ++i) {
     const auto& [verification, names] = results[i];
@@ -112,9 +110,8 @@ Exit run_status(const StatusArguments& arguments) {
     object.insert(object.begin(),
                   {{"file", file}, {"workloads", Json::Array(names.begin(), names.end())}});
     print_item(arguments.gate, "evidence", std::move(object), to_summary(verification, file));
-    const Verdict verdict = verification.checks.verdict();
-    verdicts.insert(verdict);
-    if (verdict == Verdict::kAccepted) running.insert(names.begin(), names.end());
+    answers.push_back(results[i].answer());
+    if (answers.back() == Exit::kYes) running.insert(names.begin(), names.end());
   }
   const bool is_insecure = arguments.trust.insecure_trust_root.has_value();
   for (const auto& [name, revision] : gate.state().workloads) {
@@ -127,8 +124,7 @@ Exit run_status(const StatusArguments& arguments) {
                            : is_insecure ? "running, by INSECURE evidence"
                                          : "running"));
   }
-  if (verdicts.contains(Verdict::kRejected)) return Exit::kNo;
-  return verdicts.contains(Verdict::kUndecided) ? Exit::kCannotDecide : Exit::kYes;
+  return operations::overall(answers);
 }
 
 }  // namespace

@@ -2,9 +2,8 @@ target_sources(verbatim PRIVATE
   arguments.cc check.cc classify.cc fix.cc inventory.cc pss.cc ramp.cc report.cc)
 target_link_libraries(verbatim PRIVATE verbatim_pss)
 
-find_package(CURL 7.85 REQUIRED)
 add_executable(verbatim-ask-model ask_model.cc)
-target_link_libraries(verbatim-ask-model PRIVATE verbatim_verifier CURL::libcurl)
+target_link_libraries(verbatim-ask-model PRIVATE verbatim_http)
 set_target_properties(verbatim-ask-model PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_dependencies(verbatim verbatim-ask-model)

@@ -6,7 +6,7 @@
 #include "cli/parallel.h"
 #include "cli/pss/commands.h"
 #include "cli/pss/report.h"
-#include "pss/guest.h"
+#include "operations/guest_controls.h"
 
 namespace verbatim::cli {
 namespace {
@@ -20,7 +20,7 @@ struct CheckArguments {
 struct Verdict {
   pss::Identity id;
   pss::Violations violations;
-  std::vector<pss::GuestControl> guest;  // Empty unless the pod is confidential.
+  std::vector<operations::GuestControl> guest;  // Empty unless the pod is confidential.
 };
 
 struct CheckedFile {
@@ -36,7 +36,8 @@ CheckedFile check_file(const std::string& path, pss::Standard standard) {
     within(display_name(path), [&] {
       for (const auto& [id, holder, pod] : pss::templates_in(manifest::read_manifest(bytes))) {
         file.verdicts.push_back({id, pss::check(pod, standard)});
-        if (pod.is_confidential()) file.verdicts.back().guest = pss::guest_controls(pod, standard);
+        if (pod.is_confidential())
+          file.verdicts.back().guest = operations::guest_controls(pod, standard);
       }
     });
   } catch (const BadInput& error) {

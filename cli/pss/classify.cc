@@ -26,7 +26,7 @@ struct ClassifyArguments {
 
 struct Input {
   std::vector<pss::Record> records;
-  std::vector<pss::Doubt> doubts;
+  std::vector<pss::UnknownNamespace> unknown_namespaces;
   std::string run_id = pss::new_run_id();
   bool has_manifest = false;
   bool has_workload_or_report = false;
@@ -36,7 +36,8 @@ struct Input {
       for (const Json& one : report->workloads) {
         records.push_back(pss::Record::from_json(pss::Field(one)));
       }
-      doubts.insert(doubts.end(), report->doubts.begin(), report->doubts.end());
+      unknown_namespaces.insert(unknown_namespaces.end(), report->unknown_namespaces.begin(),
+                                report->unknown_namespaces.end());
       has_workload_or_report = true;
       return;
     }
@@ -135,7 +136,7 @@ Exit run_classify(const ClassifyArguments& arguments) {
     summary.add(decided.record.id.namespace_name, name_of(decided.classification.category));
     arguments.json ? print_result(decided.to_json().dump()) : print_text(decided);
   });
-  print_doubts(input.doubts, arguments.json);
+  print_unknown_namespaces(input.unknown_namespaces, arguments.json);
   if (arguments.json) {
     // So that `fix` can tell a plan with nothing to do from one that was lost.
     const Json::Object total = {{"type", "total"}, {"workloads", input.records.size()}};
@@ -144,7 +145,7 @@ Exit run_classify(const ClassifyArguments& arguments) {
     input.records.empty() ? print_result("No workload is known to violate.") : summary.print();
   }
   if (!input.records.empty()) return Exit::kNo;
-  return input.doubts.empty() ? Exit::kYes : Exit::kCannotDecide;
+  return input.unknown_namespaces.empty() ? Exit::kYes : Exit::kCannotDecide;
 }
 
 }  // namespace

@@ -17,13 +17,13 @@ struct FixArguments {
 
 struct Plan {
   std::vector<pss::Case> cases;
-  std::vector<pss::Doubt> doubts;
+  std::vector<pss::UnknownNamespace> unknown_namespaces;
 };
 
 Plan read_plan(std::string_view bytes) {
   const std::optional<pss::Report> report = pss::read_report(bytes);
   if (!report) throw BadInput("bad_record", "this is not from `pss classify --json`");
-  Plan plan{.doubts = report->doubts};
+  Plan plan{.unknown_namespaces = report->unknown_namespaces};
   for (const Json& one : report->workloads) {
     within("workload " + std::to_string(plan.cases.size() + 1),
            [&] { plan.cases.push_back(pss::Case::from_json(pss::Field(one))); });
@@ -37,7 +37,7 @@ Exit run_fix(const FixArguments& arguments) {
   const pss::Workspace workspace = arguments.repository.open();
   ResultPrinter printer(arguments.repository, workspace, arguments.json);
   Summary summary({"proposed", "fixed_in_git", "refused", "issue", "isolate", "unknown"});
-  Exit exit = plan.doubts.empty() ? Exit::kYes : Exit::kCannotDecide;
+  Exit exit = plan.unknown_namespaces.empty() ? Exit::kYes : Exit::kCannotDecide;
   const Progress progress("handled", plan.cases.size());
   size_t done = 0;
   for (const pss::Case& planned : plan.cases) {
@@ -57,7 +57,7 @@ Exit run_fix(const FixArguments& arguments) {
     summary.add(id.namespace_name, has_branch ? "proposed" : result.status);
     if (!has_branch && result.status != "fixed_in_git") exit = Exit::kNo;
   }
-  print_doubts(plan.doubts, arguments.json);
+  print_unknown_namespaces(plan.unknown_namespaces, arguments.json);
   if (!arguments.json) summary.print();
   return printer.exit(exit);
 }

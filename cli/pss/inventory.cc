@@ -22,7 +22,7 @@ void print_json(const pss::Namespace& space, const pss::Inventory& inventory) {
                                {"version", inventory.standard.version_name()},
                                {"namespace", space.name},
                                {"status", space.status()},
-                               {"why", space.doubt()},
+                               {"why", space.why_unknown()},
                                {"dry_run", space.dry_run.result},
                                {"pods", space.pods},
                                {"violating_workloads", space.workloads.size()},
@@ -39,7 +39,8 @@ void print_text(const std::vector<pss::Namespace>& spaces, const pss::Inventory&
       print_result(printable(record.id.full_name()));
       for (const std::string& reason : record.reasons) print_result("  " + printable(reason));
     }
-    if (space.status() == "unknown") print_doubts({{space.name, space.doubt()}}, false);
+    if (space.status() == "unknown")
+      print_unknown_namespaces({{space.name, space.why_unknown()}}, false);
     const std::string level = space.label("enforce");
     rows.push_back({space.name, level.empty() ? "-" : level, std::to_string(space.pods),
                     std::to_string(space.workloads.size()), space.dry_run.result,

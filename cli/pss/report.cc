@@ -42,10 +42,12 @@ void Summary::print() const {
   print_table(rows);
 }
 
-void print_doubts(const std::vector<pss::Doubt>& doubts, bool json) {
-  for (const pss::Doubt& doubt : doubts) {
-    print_result(json ? doubt.to_json().dump()
-                      : fmt::format("{}: unknown: {}", printable(doubt.namespace_name), doubt.why));
+void print_unknown_namespaces(const std::vector<pss::UnknownNamespace>& unknown_namespaces,
+                              bool json) {
+  for (const pss::UnknownNamespace& unknown : unknown_namespaces) {
+    print_result(
+        json ? unknown.to_json().dump()
+             : fmt::format("{}: unknown: {}", printable(unknown.namespace_name), unknown.why));
   }
 }
 

@@ -25,7 +25,8 @@ class Summary {
   std::map<std::string, std::map<std::string, size_t>> counts_;
 };
 
-void print_doubts(const std::vector<pss::Doubt>& doubts, bool json);
+void print_unknown_namespaces(const std::vector<pss::UnknownNamespace>& unknown_namespaces,
+                              bool json);
 
 // Saves and prints the results of `fix` and `ramp`.
 class ResultPrinter {

@@ -8,9 +8,10 @@
 
 #include "base/escape.h"
 #include "policy/audit/audit.h"
+#include "policy/finding_types.h"
 #include "policy/harden/known_rules.h"
-#include "policy/listed_variables.h"
-#include "policy/policy_data.h"
+#include "policy/harden/versions.h"
+#include "policy/model/policy_data.h"
 #include "policy/rego/value_json.h"
 #include "policy/values.h"
 
@@ -18,6 +19,9 @@ namespace verbatim::gate {
 namespace {
 
 namespace audit = policy::audit;
+namespace model = policy::model;
+using policy::Effect;
+using policy::FindingType;
 using rego::Value;
 
 constexpr std::string_view kImagePath = R"(OCI.Annotations."io.kubernetes.cri.image-name")";
@@ -67,10 +71,17 @@ bool is_list_of_texts(const Value& value) {
   return value.is(Value::Type::kArray) && policy::texts_of(value).size() == value.values().size();
 }
 
+bool is_image_unchecked(FindingType type) { return type == FindingType::kImageUnchecked; }
+
+bool puts_policy_in_doubt(FindingType type) {
+  return effect_of(type) == Effect::kVoidsPolicy || effect_of(type) == Effect::kMayVoidPolicy;
+}
+
 // Lists every part of one container's data, or of the data beside the containers.
 class FactLister {
  public:
-  FactLister(const Value& data, const audit::Report& report, std::optional<size_t> container)
+  FactLister(const model::PolicyData& data, const audit::Report& report,
+             std::optional<size_t> container)
       : data_(data), report_(report), container_(container) {}
 
   std::vector<Fact> list(const Value& value) && {
@@ -99,8 +110,8 @@ class FactLister {
     Fact fact = {label_of(path), is_text ? std::string(value.as_string()) : rego::to_json(value),
                  is_text};
     if (path == kImagePath) {
-      fact.remark = has_finding("image_unchecked") ? "NOT ENFORCED: any image passes"
-                                                   : "not known to be enforced";
+      fact.remark = has_finding(is_image_unchecked) ? "NOT ENFORCED: any image passes"
+                                                    : "not known to be enforced";
     }
     facts_.push_back(std::move(fact));
   }
@@ -119,14 +130,8 @@ class FactLister {
   void add_capabilities(const Value& sets) {
     std::map<std::string, std::set<std::string>> sets_by_capability;
     for (const auto& [set, list] : sets.members()) {
-      for (const std::string& item : policy::texts_of(list)) {
-        const bool is_placeholder = item == "$(default_caps)" || item == "$(privileged_caps)";
-        const Value& expanded =
-            is_placeholder ? data_["common"][item.substr(2, item.size() - 3)] : rego::kUndefined;
-        for (const std::string& name :
-             expanded.is_defined() ? policy::texts_of(expanded) : std::vector{item}) {
-          sets_by_capability[name].insert(path_to("", set));
-        }
+      for (const std::string& name : data_.common.capabilities_in(list)) {
+        sets_by_capability[name].insert(path_to("", set));
       }
     }
     for (const auto& [name, names] : sets_by_capability) {
@@ -134,49 +139,58 @@ class FactLister {
     }
   }
 
-  bool has_finding(std::string_view id_start) const {
+  bool has_finding(bool (*is_meant)(FindingType)) const {
     return std::ranges::any_of(report_.findings, [&](const audit::Finding& finding) {
-      return finding.kind->id.starts_with(id_start) &&
-             (!finding.container || finding.container == container_);
+      return is_meant(finding.type()) && (!finding.container || finding.container == container_);
     });
   }
 
   // The only claim of enforcement that a review makes, and it is the audit's.
   std::string pin_of(std::string_view name) const {
     audit::Pin pin = audit::Pin::kUnknown;
-    if (container_ && *container_ < report_.containers.size() && !has_finding("policy_")) {
+    if (container_ && *container_ < report_.containers.size() &&
+        !has_finding(puts_policy_in_doubt)) {
       for (const audit::Variable& variable : report_.containers[*container_].variables) {
         if (variable.name == name) pin = variable.pin;
       }
     }
-    if (pin == audit::Pin::kUnknown) return "not known to be enforced";
-    if (pin == audit::Pin::kAny) return "NOT ENFORCED: the host chooses the value";
-    return fmt::format(
-        "enforced at creation: {}{}",
-        pin == audit::Pin::kExact   ? "these bytes"
-        : pin == audit::Pin::kOneOf ? "any listed value"
-                                    : "only a shape",
-        report_.rules->hardening == policy::Hardening::kNone ? ", unless left out" : "");
+    const auto enforced = [&](std::string_view what) {
+      const bool is_required = report_.rules->hardening != policy::Hardening::kNone;
+      return fmt::format("enforced at creation: {}{}", what,
+                         is_required ? "" : ", unless left out");
+    };
+    switch (pin) {
+      case audit::Pin::kExact:
+        return enforced("these bytes");
+      case audit::Pin::kOneOf:
+        return enforced("any listed value");
+      case audit::Pin::kShape:
+        return enforced("only a shape");
+      case audit::Pin::kAny:
+        return "NOT ENFORCED: the host chooses the value";
+      case audit::Pin::kUnknown:
+        break;
+    }
+    return "not known to be enforced";
   }
 
-  const Value& data_;
+  const model::PolicyData& data_;
   const audit::Report& report_;
   std::optional<size_t> container_;
   std::vector<Fact> facts_;
 };
 
-void add_data(const Value& data, const audit::Report& report, Meaning& meaning) {
-  const Value& containers = data["containers"];
-  Value rest = data;
-  if (containers.is(Value::Type::kArray)) {
+void add_data(const model::PolicyData& data, const audit::Report& report, Meaning& meaning) {
+  Value rest = data.listed;
+  if (data.has_container_list) {
     std::map<std::string, size_t> counts;
-    for (size_t i = 0; i < containers.values().size(); ++i) {
-      const Value& container = containers.values()[i];
-      std::string heading = "Container " + quote(policy::container_name(container));
+    for (const model::Container& container : data.containers) {
+      std::string heading = "Container " + quote(container.name);
       if (const size_t count = ++counts[heading]; count > 1) heading += fmt::format(" #{}", count);
-      meaning.topics.push_back({heading, FactLister(data, report, i).list(container)});
+      meaning.topics.push_back(
+          {heading, FactLister(data, report, container.index).list(container.listed)});
     }
-    rest = policy::with(data, {"containers"}, {});
+    rest = policy::with(rest, {"containers"}, {});
   }
   if (!rest.values().empty()) {
     meaning.topics.push_back({"Data for the whole pod", FactLister(data, report, {}).list(rest)});
@@ -196,16 +210,13 @@ Topic defaults_of(const rego::Outline& outline) {
 void add_policy(const std::string& text, const audit::Report& report, Meaning& meaning) {
   const rego::Outline outline{rego::Policy(text)};
   const policy::RecognisedRules& rules = *report.rules;
-  constexpr const char* kHardenings[] = {"", ", hardened", ", hardened with --refuse-trimmed"};
   meaning.has_known_rules = rules.name.has_value();
-  meaning.rules = rules.name ? fmt::format("the rules of {}{}", *rules.name,
-                                           kHardenings[static_cast<size_t>(rules.hardening)])
-                             : "UNKNOWN rules " + rules.fingerprint;
+  meaning.rules = describe(rules) + (rules.name ? "" : " " + rules.fingerprint);
   meaning.rules_text = text;
   if (const rego::ast::Rule* rule = policy::data_rule_of(outline)) {
     const size_t begin = rule->value->where.begin;
     meaning.rules_text.replace(begin, rule->value->where.end - begin, "...");
-    add_data(policy::policy_data_of(outline.policy()), report, meaning);
+    add_data(model::PolicyData(outline.policy()), report, meaning);
   }
   meaning.topics.push_back(defaults_of(outline));
 }

@@ -3,12 +3,14 @@
 #include <algorithm>
 
 #include "base/escape.h"
-#include "policy/audit/checks.h"
+#include "base/text.h"
+#include "policy/audit/host_checks.h"
 #include "policy/values.h"
 
 namespace verbatim::policy::audit {
 namespace {
 
+using enum FindingType;
 constexpr std::string_view kDangerousNames[] = {"LD_PRELOAD",
                                                 "LD_LIBRARY_PATH",
                                                 "LD_AUDIT",
@@ -34,63 +36,92 @@ constexpr std::string_view kDangerousNames[] = {"LD_PRELOAD",
                                                 "http_proxy",
                                                 "https_proxy"};
 
-bool is_listed(const Trial& trial, std::string_view name) {
+bool is_listed(const SimulatedHost& host, std::string_view name) {
   return std::ranges::any_of(
-      trial.create()["OCI"]["Process"]["Env"].values(),
+      host.create()["OCI"]["Process"]["Env"].values(),
       [&](const rego::Value& entry) { return variable_name(text_of(entry)) == name; });
 }
 
-void check_dangerous_names(Trial& trial, const Pattern& pattern) {
+void check_dangerous_names(SimulatedHost& host, const Pattern& pattern) {
   for (const std::string_view name : kDangerousNames) {
-    if (is_listed(trial, name)) continue;
+    if (is_listed(host, name)) continue;
     for (const std::string& entry :
          candidate_entries(pattern.expanded, regex::Form().text(name).text("=").anything())) {
-      if (trial.claim("env_dangerous_name", allowed_by(entry, pattern), trial.with_entry(entry)))
-        return;
+      if (host.claim(kEnvDangerousName, allowed_by(entry, pattern), host.with_entry(entry))) return;
     }
   }
 }
 
-void check_presence_and_order(Trial& trial) {
-  std::vector<std::string> entries = trial.environment();
+void check_presence_and_order(SimulatedHost& host) {
+  std::vector<std::string> entries = host.environment();
   if (entries.empty()) return;
-  trial.claim("env_optional", "an empty environment is allowed", trial.with_environment({}));
+  host.claim(kEnvOptional, "an empty environment is allowed", host.with_environment({}));
   entries.push_back(entries[0]);
-  trial.claim("env_repeatable", quote_start(entries[0]) + " is allowed twice",
-              trial.with_environment(entries));
+  host.claim(kEnvRepeatable, quote_start(entries[0]) + " is allowed twice",
+             host.with_environment(entries));
   entries.pop_back();
   if (entries.size() < 2) return;
   std::ranges::reverse(entries);
-  trial.claim("env_reorderable", "the reverse order is allowed", trial.with_environment(entries));
+  host.claim(kEnvReorderable, "the reverse order is allowed", host.with_environment(entries));
 }
 
-void check_anchors(Trial& trial, const Pattern& pattern) {
+void check_anchors(SimulatedHost& host, const Pattern& pattern) {
   for (const std::string& entry : padded_examples(pattern.expanded, "LD_PRELOAD=/x.so ")) {
-    if (trial.claim("pattern_unanchored", allowed_by(entry, pattern), trial.with_entry(entry)))
-      return;
+    if (host.claim(kPatternUnanchored, allowed_by(entry, pattern), host.with_entry(entry))) return;
   }
 }
 
-std::optional<Addable> addable_by(const Trial& trial, const Pattern& pattern) {
+std::optional<Addable> addable_by(const SimulatedHost& host, const Pattern& pattern) {
   regex::Form form;
   for (std::string& entry :
        candidate_entries(pattern.expanded, form.anything().text("=").anything())) {
-    if (!is_listed(trial, variable_name(entry)) && trial.admits(trial.with_entry(entry))) {
+    if (!is_listed(host, variable_name(entry)) && host.admits(host.with_entry(entry))) {
       return {{pattern.listed, std::move(entry)}};
     }
   }
   return std::nullopt;
 }
 
+// The `key` of each `x := replace(y, "$(key)", policy_data.common.key)`, since releases differ.
+std::vector<std::string_view> keys_replaced(const rego::Outline& outline) {
+  using Kind = rego::ast::Term::Kind;
+  std::vector<std::string_view> keys;
+  for (const rego::ast::Rule& rule : outline.module().rules) {
+    if (rule.head.name != "allow_var" || rule.alternatives.empty()) continue;
+    for (const rego::ast::Statement& statement : rule.alternatives[0].query) {
+      if (!statement.term.is_assignment()) continue;
+      const rego::ast::Term& call = statement.term.parts[1];
+      if (call.is(Kind::kCall) && call.parts.size() == 4 && call.parts[3].is(Kind::kField)) {
+        keys.push_back(call.parts[3].name);
+      }
+    }
+  }
+  return keys;
+}
+
 }  // namespace
 
-std::vector<Addable> check_environment(Trial& trial, std::span<const Pattern> patterns) {
-  check_presence_and_order(trial);
+std::vector<Pattern> environment_patterns(const rego::Outline& outline,
+                                          const model::PolicyData& policy_data) {
+  const std::vector<std::string_view> keys = keys_replaced(outline);
+  std::vector<Pattern> patterns;
+  for (const std::string& listed : policy_data.request_defaults.environment_patterns) {
+    std::string expanded = listed;
+    for (const std::string_view key : keys) {
+      expanded = replaced(expanded, fmt::format("$({})", key), policy_data.common.text(key));
+    }
+    patterns.push_back({listed, std::move(expanded)});
+  }
+  return patterns;
+}
+
+std::vector<Addable> check_environment(SimulatedHost& host, std::span<const Pattern> patterns) {
+  check_presence_and_order(host);
   std::vector<Addable> addable;
   for (const Pattern& pattern : patterns) {
-    check_anchors(trial, pattern);
-    check_dangerous_names(trial, pattern);
-    if (std::optional<Addable> found = addable_by(trial, pattern)) addable.push_back(*found);
+    check_anchors(host, pattern);
+    check_dangerous_names(host, pattern);
+    if (std::optional<Addable> found = addable_by(host, pattern)) addable.push_back(*found);
   }
   if (addable.empty()) return addable;
   // Of the default patterns, this is the one that can send a program elsewhere.
@@ -98,7 +129,7 @@ std::vector<Addable> check_environment(Trial& trial, std::span<const Pattern> pa
     return variable_name(each.example).ends_with("_SERVICE_HOST");
   });
   const std::string& example = (service == addable.end() ? addable[0] : *service).example;
-  trial.claim("env_addable", quote_start(example) + " is allowed", trial.with_entry(example));
+  host.claim(kEnvAddable, quote_start(example) + " is allowed", host.with_entry(example));
   return addable;
 }
 

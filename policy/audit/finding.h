@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
@@ -7,6 +8,10 @@
 #include <vector>
 
 #include "policy/request.h"
+
+namespace verbatim::policy {
+enum class FindingType : uint8_t;
+}
 
 namespace verbatim::policy::audit {
 
@@ -22,6 +27,7 @@ struct FindingKind {
 };
 
 std::span<const FindingKind> finding_kinds();
+const FindingKind& finding_kind(FindingType type);
 const FindingKind& finding_kind(std::string_view id);
 
 struct Finding {
@@ -31,6 +37,8 @@ struct Finding {
   std::string detail;                   // Safe on a terminal.
   // For a claim that the host can do something: requests that a new agent allows, in order.
   std::vector<Request> example;
+
+  FindingType type() const;
 };
 
 }  // namespace verbatim::policy::audit

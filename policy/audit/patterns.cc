@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 
 #include "base/escape.h"
-#include "base/text.h"
-#include "policy/policy_data.h"
 #include "policy/regex/regex.h"
 #include "policy/values.h"
 
@@ -15,39 +13,7 @@ namespace {
 constexpr std::string_view kTellingValues[] = {"203.0.113.9", "tcp://203.0.113.9:1",
                                                "udp://203.0.113.9:1"};
 
-// The `key` of each `x := replace(y, "$(key)", policy_data.common.key)`, since releases differ.
-std::vector<std::string_view> keys_replaced(const rego::Outline& outline) {
-  using Kind = rego::ast::Term::Kind;
-  std::vector<std::string_view> keys;
-  for (const rego::ast::Rule& rule : outline.module().rules) {
-    if (rule.head.name != "allow_var" || rule.alternatives.empty()) continue;
-    for (const rego::ast::Statement& statement : rule.alternatives[0].query) {
-      if (!statement.term.is_assignment()) continue;
-      const rego::ast::Term& call = statement.term.parts[1];
-      if (call.is(Kind::kCall) && call.parts.size() == 4 && call.parts[3].is(Kind::kField)) {
-        keys.push_back(call.parts[3].name);
-      }
-    }
-  }
-  return keys;
-}
-
 }  // namespace
-
-std::vector<Pattern> environment_patterns(const rego::Outline& outline,
-                                          const rego::Value& policy_data) {
-  const std::vector<std::string_view> keys = keys_replaced(outline);
-  std::vector<Pattern> patterns;
-  for (const std::string& listed :
-       texts_of(policy_data["request_defaults"][kCreateContainer]["allow_env_regex"])) {
-    std::string expanded = listed;
-    for (const std::string_view key : keys) {
-      expanded = replaced(expanded, fmt::format("$({})", key), text_of(policy_data["common"][key]));
-    }
-    patterns.push_back({listed, std::move(expanded)});
-  }
-  return patterns;
-}
 
 std::string allowed_by(std::string_view entry, const Pattern& pattern) {
   return fmt::format("{} is allowed by {}", quote_start(entry), quote(pattern.listed));

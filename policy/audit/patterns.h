@@ -18,10 +18,6 @@ struct Pattern {
   std::string expanded;  // As the rules use it.
 };
 
-// From allow_env_regex.
-std::vector<Pattern> environment_patterns(const rego::Outline& outline,
-                                          const rego::Value& policy_data);
-
 // The detail of a finding.
 std::string allowed_by(std::string_view entry, const Pattern& pattern);
 
@@ -37,3 +33,5 @@ std::vector<std::string> candidate_entries(std::string_view pattern, const regex
 std::vector<std::string> padded_examples(std::string_view pattern, std::string_view before);
 
 }  // namespace verbatim::policy::audit
+
+#include "compat/audit_pattern_names.h"

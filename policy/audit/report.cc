@@ -7,6 +7,7 @@
 
 #include "base/escape.h"
 #include "base/utf8.h"
+#include "policy/harden/versions.h"
 #include "policy/listed_variables.h"
 #include "policy/values.h"
 
@@ -23,14 +24,6 @@ std::string_view name_of(Pin pin) {
 std::string_view name_of(Hardening hardening) {
   constexpr std::array kNames = {"none", "exact", "refuse_trimmed"};
   return kNames.at(static_cast<size_t>(hardening));
-}
-
-std::string describe(const std::optional<RecognisedRules>& rules) {
-  constexpr std::array kHow = {"", ", hardened", ", hardened with --refuse-trimmed"};
-  if (!rules) return "no policy";
-  if (!rules->name) return "UNKNOWN rules";
-  return fmt::format("the rules of {}{}", *rules->name,
-                     kHow.at(static_cast<size_t>(rules->hardening)));
 }
 
 void add_variable(const Variable& variable, std::vector<std::string>& lines) {
@@ -130,7 +123,7 @@ Json rules_json(const std::optional<RecognisedRules>& rules) {
 }  // namespace
 
 std::vector<std::string> lines_of(const Report& report) {
-  std::vector<std::string> lines = {describe(report.rules)};
+  std::vector<std::string> lines = {report.rules ? describe(*report.rules) : "no policy"};
   for (const Container& container : report.containers) {
     lines.emplace_back();
     lines.push_back("container " + quote(container.name) +

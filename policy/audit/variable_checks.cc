@@ -8,14 +8,14 @@
 
 #include "base/escape.h"
 #include "base/utf8.h"
-#include "policy/audit/checks.h"
-#include "policy/audit/made_up_request.h"
-#include "policy/policy_data.h"
+#include "policy/audit/honest_request.h"
+#include "policy/audit/host_checks.h"
 #include "policy/values.h"
 
 namespace verbatim::policy::audit {
 namespace {
 
+using enum FindingType;
 constexpr std::string_view kAnyText = "any text; ../x";
 
 // The entries that give the process this name, once the agent has trimmed them.
@@ -34,17 +34,17 @@ regex::Form entries_named(std::string_view name) {
 
 class VariableCheck {
  public:
-  VariableCheck(Trial& trial, const ListedVariable& listed)
-      : trial_(trial), listed_(listed), variable_{listed.name, Pin::kExact} {}
+  VariableCheck(SimulatedHost& host, const ListedVariable& listed)
+      : host_(host), listed_(listed), variable_{listed.name, Pin::kExact} {}
 
   Variable take() { return std::move(variable_); }
 
   void check_listed() {
     for (const std::string& entry : listed_.entries) {
       const std::string_view value = variable_value(entry);
-      const std::string honest = filled_in(value, trial_.create());
+      const std::string honest = filled_in(value, host_.create());
       const bool is_replaced = &entry != &listed_.entries.back();
-      if (is_replaced && !claim("env_choice", honest) && !admits(value)) continue;
+      if (is_replaced && !claim(kEnvChoice, honest) && !admits(value)) continue;
       variable_.values.emplace_back(value);
       if (is_replaced) loosen(Pin::kOneOf);
       if (has_placeholder(value)) check_placeholders(value);
@@ -66,8 +66,8 @@ class VariableCheck {
     const std::vector<Piece> pieces = pieces_of(variable_value(listed_.entries.back()));
     if (pieces.size() == 1 && pieces[0].placeholder != nullptr) return;
     for (const std::string& entry : entries) {
-      if (trial_.claim("env_pattern_override", allowed_by(entry, pattern), trial_.with_entry(entry),
-                       listed_.name)) {
+      if (host_.claim(kEnvPatternOverride, allowed_by(entry, pattern), host_.with_entry(entry),
+                      listed_.name)) {
         break;
       }
     }
@@ -81,31 +81,31 @@ class VariableCheck {
   }
 
   bool admits(std::string_view value) const {
-    return trial_.admits(trial_.with_entry(entry_with(value)));
+    return host_.admits(host_.with_entry(entry_with(value)));
   }
 
-  bool claim(std::string_view id, std::string_view value) {
-    return trial_.claim(id, quote_start(entry_with(value)) + " is allowed",
-                        trial_.with_entry(entry_with(value)), listed_.name);
+  bool claim(FindingType type, std::string_view value) {
+    return host_.claim(type, quote_start(entry_with(value)) + " is allowed",
+                       host_.with_entry(entry_with(value)), listed_.name);
   }
 
   void check_delivery(const std::string& entry) {
     if (!listed_.name.empty() && utf8::trim(listed_.name).empty()) {
-      trial_.note("env_blank_name", quote_start(entry) + " is listed", listed_.name);
+      host_.note(kEnvBlankName, quote_start(entry) + " is listed", listed_.name);
     } else if (is_trimmed(entry)) {
-      trial_.note(
-          "env_edge_whitespace",
+      host_.note(
+          kEnvEdgeWhitespace,
           fmt::format("{} arrives as {}", quote_start(entry), quote_start(as_trimmed(entry))),
           listed_.name);
     }
   }
 
   // Where the policy leaves the pod's name or namespace open, the first request sets it.
-  void check_annotation(std::string_view id, std::string_view key, std::string_view value) {
-    const rego::Value create = trial_.in_pod_with(key, kAnyText);
+  void check_annotation(FindingType type, std::string_view key, std::string_view value) {
+    const rego::Value create = host_.in_pod_with(key, kAnyText);
     const std::string entry = entry_with(filled_in(value, create));
-    if (trial_.claim(id, quote_start(entry) + " is allowed", trial_.with_entry(entry, create),
-                     listed_.name)) {
+    if (host_.claim(type, quote_start(entry) + " is allowed", host_.with_entry(entry, create),
+                    listed_.name)) {
       loosen(Pin::kAny);
     }
   }
@@ -113,37 +113,37 @@ class VariableCheck {
   void check_placeholders(std::string_view value) {
     loosen(Pin::kShape);
     const std::vector<Piece> pieces = pieces_of(value);
-    if (claim(pieces.size() > 1 ? "env_fixed_text_unchecked" : "env_wildcard", kAnyText)) {
+    if (claim(pieces.size() > 1 ? kEnvFixedTextUnchecked : kEnvWildcard, kAnyText)) {
       return loosen(Pin::kAny);
     }
-    claim("env_placeholder_literal", value);
+    claim(kEnvPlaceholderLiteral, value);
     if (value.find(kPodNamePlaceholder) != value.npos) {
-      check_annotation("env_pod_name_loose", kPodName, value);
-      claim("env_pod_name_loose", fmt::format("../{}; x", filled_in(value, trial_.create())));
+      check_annotation(kEnvPodNameLoose, kPodName, value);
+      claim(kEnvPodNameLoose, fmt::format("../{}; x", filled_in(value, host_.create())));
     }
     if (value.find(kNamespacePlaceholder) != value.npos) {
-      check_annotation("env_namespace_free", kPodNamespace, value);
+      check_annotation(kEnvNamespaceFree, kPodNamespace, value);
     }
-    if (value == "$(pod-ip)" || value == "$(host-ip)") claim("env_address_loose", "1e2.0.0.1");
+    if (value == "$(pod-ip)" || value == "$(host-ip)") claim(kEnvAddressLoose, "1e2.0.0.1");
   }
 
-  Trial& trial_;
+  SimulatedHost& host_;
   const ListedVariable& listed_;
   Variable variable_;
 };
 
 }  // namespace
 
-Variable check_variable(Trial& trial, const ListedVariable& listed,
+Variable check_variable(SimulatedHost& host, const ListedVariable& listed,
                         std::span<const Pattern> patterns, const RecognisedRules& rules) {
-  VariableCheck check(trial, listed);
+  VariableCheck check(host, listed);
   check.check_listed();
   // Hardened rules admit a listed name through no pattern.
   if (rules.hardening == Hardening::kNone) {
     for (const Pattern& pattern : patterns) check.check_pattern(pattern);
   }
   Variable variable = check.take();
-  if (!rules.name || !trial.has_request()) variable.pin = Pin::kUnknown;
+  if (!rules.name || !host.has_request()) variable.pin = Pin::kUnknown;
   return variable;
 }
 

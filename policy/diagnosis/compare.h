@@ -16,7 +16,7 @@ enum class Relation {
   kOther,
 };
 
-// The distance of a condition that no input can meet. Any way without one is nearer.
+// The distance of a condition that no input can meet. Any candidate without one is nearer.
 inline constexpr double kOutOfReach = 100;
 
 // What is wrong with the operands of a statement that failed; at least one mismatch.

@@ -50,8 +50,8 @@ struct Diagnosis {
   double distance = 0;
 };
 
-// The way through the rule `data.<path>` that the input comes nearest to. `identity` is the text of
-// an input field that says which item is meant, so that a difference there outweighs most others.
+// Finds the conditions that made the rule `data.<path>` fail. `identity` is the text of an input
+// field that says which item is meant, so that a difference there outweighs most others.
 // Throws CannotDecide, and EvaluationError where the query does.
 Diagnosis diagnose(const rego::Policy& policy, std::span<const std::string_view> path,
                    const rego::Value& input, const rego::Value& data, std::string_view identity);

@@ -9,7 +9,7 @@
 
 #include "base/escape.h"
 #include "policy/explain/wording.h"
-#include "policy/policy_data.h"
+#include "policy/model/policy_data.h"
 #include "policy/values.h"
 
 namespace verbatim::policy {
@@ -20,13 +20,12 @@ using diagnosis::PlacePointer;
 using rego::Value;
 
 // A sandbox keeps the namespace of its first request. A later request shows it only in a variable.
-std::string likeliest_namespace(const Value& container, const Request& request) {
-  const std::string_view listed = text_of(container["OCI"]["Annotations"][kPodNamespace]);
-  if (!listed.empty()) return std::string(listed);
-  for (const Value& wanted : container["OCI"]["Process"]["Env"].values()) {
-    if (variable_value(text_of(wanted)) != "$(sandbox-namespace)") continue;
+std::string likeliest_namespace(const model::Container& container, const Request& request) {
+  if (!container.pod_namespace.empty()) return container.pod_namespace;
+  for (const std::string& wanted : container.process.environment) {
+    if (variable_value(wanted) != kNamespacePlaceholder) continue;
     for (const Value& entry : request.body["process"]["Env"].values()) {
-      if (variable_name(text_of(entry)) != variable_name(text_of(wanted))) continue;
+      if (variable_name(text_of(entry)) != variable_name(wanted)) continue;
       return std::string(variable_value(text_of(entry)));
     }
   }
@@ -82,7 +81,7 @@ void keep_shown_causes(const Request& request, std::vector<Cause>& causes) {
 }  // namespace
 
 Explainer::Explainer(const rego::Policy& policy)
-    : outline_(policy), policy_data_(policy_data_of(policy)) {}
+    : outline_(policy), policy_data_(std::make_shared<model::PolicyData>(policy)) {}
 
 diagnosis::Diagnosis Explainer::diagnose(const Request& request, const Value& data) const {
   const std::array<std::string_view, 2> path = {"agent_policy", request.kind};
@@ -91,11 +90,11 @@ diagnosis::Diagnosis Explainer::diagnose(const Request& request, const Value& da
 }
 
 PlacePointer Explainer::container_at(const Value& index) const {
-  const Value& containers = policy_data_["containers"];
-  if (!containers.is(Value::Type::kArray) || !containers[index].is_defined()) return nullptr;
+  if (!policy_data_->has_container_list) return nullptr;
   const auto top = std::make_shared<const Place>(
-      Place{Place::Root::kRule, nullptr, Value::string(kPolicyData), policy_data_});
-  return part_of(part_of(top, Value::string("containers")), index);
+      Place{Place::Root::kRule, nullptr, Value::string(kPolicyData), policy_data_->listed});
+  const PlacePointer container = part_of(part_of(top, Value::string("containers")), index);
+  return container->value.is_defined() ? container : nullptr;
 }
 
 Cause Explainer::cause_without_statement(const Request& request, const Decision& decision) const {
@@ -129,7 +128,7 @@ Explanation Explainer::explain(const Request& request, const Decision& decision,
       chose_container ? found.chosen->key : data["pstate"][request.body["container_id"]]);
   if (container) {
     explanation.container = static_cast<size_t>(container->key.as_number().as_int64().value_or(0));
-    explanation.container_name = container_name(container->value);
+    explanation.container_name = policy_data_->containers.at(*explanation.container).name;
   }
   merge_counts(found.mismatches);
   drop_copies_in_map(found.mismatches);
@@ -165,12 +164,13 @@ Explanation Explainer::explain(const Request& request, const Decision& decision,
 Value Explainer::likeliest_state(const Request& request,
                                  std::vector<std::string>& assumptions) const {
   const Value& id = request.body["container_id"];
-  const std::span<const Value> containers = policy_data_["containers"].values();
+  const std::vector<model::Container>& containers = policy_data_->containers;
   if (request.kind == kCreateContainer || !id.is(Value::Type::kString) || containers.empty()) {
     assumptions.emplace_back("no earlier request to this sandbox conflicts with this one");
     return Value::object({});
   }
   Value best;
+  std::string_view name;
   double nearest = std::numeric_limits<double>::infinity();
   for (size_t i = 0; i < containers.size(); ++i) {
     const Value state = Value::object(
@@ -178,7 +178,7 @@ Value Explainer::likeliest_state(const Request& request,
          {Value::string("namespace"), Value::string(likeliest_namespace(containers[i], request))}});
     const Decision decision = Agent(policy(), state).decide(request);
     // Nobody means the pause container where another fits as well.
-    double distance = is_pause_container(containers[i]) ? 0.01 : 0;
+    double distance = containers[i].is_pause ? 0.01 : 0;
     if (decision.result == Decision::Result::kError) {
       distance += std::numeric_limits<float>::max();
     } else if (decision.result != Decision::Result::kAllowed) {
@@ -187,11 +187,11 @@ Value Explainer::likeliest_state(const Request& request,
     if (distance >= nearest) continue;
     nearest = distance;
     best = state;
+    name = containers[i].name;
   }
   assumptions.push_back(fmt::format(
       "the request is for the container that fits it best, {}, running in the namespace {}",
-      quote_start(container_name(policy_data_["containers"][best[id]])),
-      quote_start(text_of(best["namespace"]))));
+      quote_start(name), quote_start(text_of(best["namespace"]))));
   return best;
 }
 

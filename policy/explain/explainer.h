@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "policy/agent.h"
@@ -9,6 +10,10 @@
 #include "policy/rego/outline.h"
 
 namespace verbatim::policy {
+
+namespace model {
+struct PolicyData;
+}
 
 // Says why one policy does not allow requests.
 class Explainer {
@@ -39,7 +44,7 @@ class Explainer {
   bool prints_at(uint32_t line) const;
 
   rego::Outline outline_;
-  rego::Value policy_data_;
+  std::shared_ptr<const model::PolicyData> policy_data_;
 };
 
 // Follows an agent, whose policy a request can replace.

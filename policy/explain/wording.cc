@@ -10,7 +10,7 @@
 #include "base/escape.h"
 #include "base/utf8.h"
 #include "policy/diagnosis/compare.h"
-#include "policy/policy_data.h"
+#include "policy/model/policy_data.h"
 #include "policy/rego/value_json.h"
 #include "policy/values.h"
 
@@ -65,7 +65,7 @@ void compare_with_namesake(Mismatch& mismatch, const PlacePointer& container) {
                                    mismatch.found == mismatch.field->value &&
                                    mismatch.agreeing > name.size();
   PlacePointer list = container;
-  for (const std::string_view key : {"OCI", "Process", "Env"}) {
+  for (const std::string_view key : model::kEnvironmentPath) {
     list = diagnosis::part_of(list, Value::string(key));
   }
   const std::span<const Value> listed = list->value.values();

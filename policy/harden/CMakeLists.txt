@@ -1,2 +1,2 @@
-add_library(verbatim_harden added_rules.cc harden.cc known_rules.cc notes.cc)
+add_library(verbatim_harden harden.cc known_rules.cc v1/added_rules.cc v1/edits.cc v1/notes.cc)
 target_link_libraries(verbatim_harden PUBLIC verbatim_policy)

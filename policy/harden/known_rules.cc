@@ -1,5 +1,5 @@
-// A row vouches that audit and harden are right about those rules. docs/audit.md says what to check
-// before adding one.
+// A row vouches that audit and harden are right about those rules. scripts/fingerprint-rules
+// computes one, and docs/design/policies.md says what to check before adding it.
 
 #include "policy/harden/known_rules.h"
 

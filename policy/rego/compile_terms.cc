@@ -220,7 +220,9 @@ Index Compiler::function_named(const std::string& name) {
       function.defaults = program_.groups[group->second].defaults;
     }
   }
-  if (function.definitions.empty() && function.defaults.empty()) return kNone;
+  if (function.definitions.empty() && function.defaults.empty()) {
+    return function_named_[name] = kNone;
+  }
   program_.functions.push_back(std::move(function));
   return function_named_[name] = static_cast<Index>(program_.functions.size() - 1);
 }

@@ -159,6 +159,7 @@ std::vector<Token> tokenize(std::string_view text) {
   }
   Lexer lexer(text);
   std::vector<Token> tokens;
+  tokens.reserve(text.size() / 4);  // About what a policy has.
   do {
     tokens.push_back(lexer.next());
   } while (tokens.back().kind != Token::Kind::kEnd);

@@ -13,7 +13,7 @@ Names::Names(const ast::Module& module) : package_("data." + dotted_name(module.
     // regorus counts parameters in one byte.
     if (arity > UINT8_MAX) unsupported(rule.head.where, "a function with over 255 parameters");
     const std::string name = dotted_name(rule.head);
-    if (arities_.try_emplace(qualified(name), arity).first->second != arity) {
+    if (arities_.try_emplace(name, arity).first->second != arity) {
       compile_error(rule.head.where, quote(name) + " has another number of parameters above");
     }
   }
@@ -33,9 +33,12 @@ const ast::Term* Names::imported(std::string_view name) const {
 }
 
 std::optional<size_t> Names::arity_of(const std::string& function) const {
-  for (const std::string& name : {qualified(function), function}) {
-    if (const auto found = arities_.find(name); found != arities_.end()) return found->second;
+  auto found = arities_.find(function);
+  if (found == arities_.end() && function.starts_with(package_) &&
+      function[package_.size()] == '.') {
+    found = arities_.find(function.substr(package_.size() + 1));
   }
+  if (found != arities_.end()) return found->second;
   if (const Builtin* builtin = find_builtin(function)) return builtin->parameters.size();
   return std::nullopt;
 }

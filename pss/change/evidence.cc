@@ -17,20 +17,20 @@ using verifier::Time;
 constexpr minutes kClockSkew(5);
 
 void weigh_coverage(const AuditLog& log, AuditPeriod period, Time start, Evidence& evidence) {
-  Words& doubts = evidence.doubts;
+  Words& gaps = evidence.gaps;
   const std::string span = format_time(log.first()) + " to " + format_time(log.last());
-  if (log.first() > start) doubts.push_back("the log covers less than seven days: " + span);
+  if (log.first() > start) gaps.push_back("the log covers less than seven days: " + span);
   if (log.last() < period.now - AuditPeriod::kMaxAge) {
-    doubts.push_back("the log ends more than a day ago: " + span);
+    gaps.push_back("the log ends more than a day ago: " + span);
   }
-  if (log.last() > period.now + kClockSkew) doubts.push_back("the log ends in the future: " + span);
+  if (log.last() > period.now + kClockSkew) gaps.push_back("the log ends in the future: " + span);
   const auto [begin, end] = log.longest_gap(start);
   if (end - begin > period.max_gap) {
-    doubts.push_back(
+    gaps.push_back(
         fmt::format("the log has no event from {} to {}", format_time(begin), format_time(end)));
   }
   if (log.last_pod_creation() < start) {
-    doubts.emplace_back(
+    gaps.emplace_back(
         "the log shows no pod being admitted in any namespace, so it may leave out such requests");
   }
   evidence.facts.push_back(fmt::format(
@@ -41,20 +41,20 @@ void weigh_coverage(const AuditLog& log, AuditPeriod period, Time start, Evidenc
 void weigh_label(const Namespace& live, Standard standard, Time start, Evidence& evidence) {
   if (live.label("audit") != standard.level_name() ||
       live.label("audit-version") != standard.version_name()) {
-    evidence.doubts.push_back("the live namespace does not audit " + standard.name());
+    evidence.gaps.push_back("the live namespace does not audit " + standard.name());
     return;
   }
   Time since;
   for (const char* name : {"audit", "audit-version"}) {
     const auto found = live.label_times.find(std::string(kLabelPrefix) + name);
     if (found == live.label_times.end()) {
-      evidence.doubts.emplace_back("managedFields does not say when the audit labels were set");
+      evidence.gaps.emplace_back("managedFields does not say when the audit labels were set");
       return;
     }
     since = std::max(since, found->second);
   }
   if (since > start) {
-    evidence.doubts.push_back(
+    evidence.gaps.push_back(
         fmt::format("the audit labels are known only since {}, so the log must reach {}",
                     format_time(since), format_time(since + AuditPeriod::kLength)));
   }
@@ -65,7 +65,7 @@ void weigh_label(const Namespace& live, Standard standard, Time start, Evidence&
 void weigh_log(const Namespace& live, Standard standard, const AuditLog& log, AuditPeriod period,
                Evidence& evidence) {
   if (log.events() == 0) {
-    evidence.doubts.emplace_back("the log has no events");
+    evidence.gaps.emplace_back("the log has no events");
     return;
   }
   const Time start = log.last() - AuditPeriod::kLength;
@@ -86,7 +86,7 @@ void weigh_workloads(const Namespace& live, Standard standard, const Workspace& 
   for (const Record& record : live.workloads) {
     evidence.violations.push_back(printable(record.id.full_name()) + " violates in the cluster");
   }
-  if (live.status() == "unknown") evidence.doubts.push_back(live.doubt());
+  if (live.status() == "unknown") evidence.gaps.push_back(live.why_unknown());
   if (live.status() == "clean") {
     evidence.facts.push_back(fmt::format(
         "its {} pods and all live templates pass, and the server's dry run agrees", live.pods));
@@ -105,7 +105,7 @@ void weigh_workloads(const Namespace& live, Standard standard, const Workspace& 
   }
   for (const auto& [source, text] : workspace.problems()) {
     if (source->mentions(workspace.repository(), live.name)) {
-      evidence.doubts.push_back("not checked in Git: " + text);
+      evidence.gaps.push_back("not checked in Git: " + text);
     } else {
       evidence.facts.push_back("warning: not checked in Git: " + text);
     }

@@ -11,7 +11,7 @@ namespace verbatim::pss {
 // Whether a namespace is ready to enforce a standard. The lines are safe on a terminal.
 struct Evidence {
   Words violations;  // What would break.
-  Words doubts;      // What is not shown.
+  Words gaps;        // What is not shown.
   Words facts;       // What is.
 };
 

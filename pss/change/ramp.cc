@@ -131,7 +131,7 @@ Result Ramp::run(const std::string& namespace_name, const Workspace& workspace) 
     }
     if (stage == "enforce") evidence = evidence_of(namespace_name);
     Words obstacles = evidence.violations;
-    append(obstacles, evidence.doubts);
+    append(obstacles, evidence.gaps);
     if (!obstacles.empty()) {
       return {evidence.violations.empty() ? "unknown" : "blocked", joined(obstacles, "; ")};
     }

@@ -175,7 +175,7 @@ std::string Namespace::label(std::string_view suffix) const {
   return found == labels.end() ? "" : found->second;
 }
 
-std::string Namespace::doubt() const { return problems.empty() ? dry_run.why : problems[0]; }
+std::string Namespace::why_unknown() const { return problems.empty() ? dry_run.why : problems[0]; }
 
 std::string_view Namespace::status() const {
   if (!problems.empty() || !dry_run.agrees()) return "unknown";

@@ -29,7 +29,7 @@ struct Namespace {
   // The value of a label such as "audit-version", or empty.
   std::string label(std::string_view suffix) const;
   // Why its status is unknown, or empty.
-  std::string doubt() const;
+  std::string why_unknown() const;
   // "clean", "violating" or "unknown".
   std::string_view status() const;
 };

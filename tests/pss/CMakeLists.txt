@@ -15,3 +15,5 @@ endfunction()
 add_pss_script(Pss.ImagesAndAMockModel test_classify.py)
 add_pss_script(Pss.ChangesInGit test_fix.py)
 add_pss_script(Pss.AgainstARealApiServer test_cluster.py)
+# It takes longest, so it starts first.
+set_tests_properties(Pss.AgainstARealApiServer PROPERTIES COST 1000)

@@ -243,7 +243,7 @@ TEST(Hardware, AFleetsOtherLeavesAreSetAsideButStillMakeACrowd) {
   }
   context.collateral.add(leaf);
   EXPECT_EQ(verify(evidence, context).checks.verdict(), Verdict::kAccepted);
-  EXPECT_LE(basis_for(evidence, context).all.certificates().size(), issuers + 3);
+  EXPECT_LE(trust_material_for(evidence, context).all.certificates().size(), issuers + 3);
 }
 
 TEST(Hardware, TheCacheIsNeverTakenToBeMeantForTheEvidence) {

@@ -62,8 +62,8 @@ struct Tpm {
 };
 
 // Evidence and expectations that pass all eight checks, until a test changes a member.
-struct Trial : TdxScenario {
-  Trial() : TdxScenario(keys(), kNow) {
+struct Scenario : TdxScenario {
+  Scenario() : TdxScenario(keys(), kNow) {
     expected.initdata = initdata::read_source(kDocument, "pod.toml");
     bind(kSha256);
     report_data = "nonce";
@@ -111,18 +111,18 @@ struct Trial : TdxScenario {
 
 struct Case {
   const char* outcome;
-  void (*change)(Trial&);
+  void (*change)(Scenario&);
 
   Verification run() const {
-    Trial trial;
-    change(trial);
-    return trial.run();
+    Scenario scenario;
+    change(scenario);
+    return scenario.run();
   }
 };
 
 // One row to a line reads better here than the formatter's three.
 // clang-format off
-#define ROW(outcome, ...) {outcome, []([[maybe_unused]] Trial& t) { __VA_ARGS__; }}
+#define ROW(outcome, ...) {outcome, []([[maybe_unused]] Scenario& t) { __VA_ARGS__; }}
 
 // The one check that fails, and why.
 constexpr Case kFailures[] = {
@@ -168,7 +168,7 @@ constexpr Case kFailures[] = {
     ROW("tcb:qe_identity_mismatch", t.qe_miscselect = "x"),
     ROW("tcb:qe_identity_mismatch", t.qe_attributes = "\x05"),
     ROW("tcb:tcb_status", t.tcb_info.newest = "SWHardeningNeeded"),
-    ROW("tcb:tcb_status", Trial newer = t; newer.tcb_info.evaluation_data_number = 19;
+    ROW("tcb:tcb_status", Scenario newer = t; newer.tcb_info.evaluation_data_number = 19;
         newer.tcb_info.newest = "OutOfDate"; t.also_offered = newer.sign().tcb_info),
     ROW("tcb:tcb_revoked", t.newest_module = "Revoked"),
     ROW("tcb:tcb_no_level", t.sgx_svns[7] = 2),
@@ -312,17 +312,17 @@ TEST(SimulatedTdx, AMismatchNamesTheCauseThatFits) {
       {"", text, digest(kSha256, "something else")},
   };
   for (const auto& test : cases) {
-    Trial trial;
-    trial.expected.initdata = initdata::read_source(test.given, "given");
-    trial.mr_config_id = test.attested.substr(0, 48);
-    const Finding finding = trial.run().checks[Check::kInitdata];
+    Scenario scenario;
+    scenario.expected.initdata = initdata::read_source(test.given, "given");
+    scenario.mr_config_id = test.attested.substr(0, 48);
+    const Finding finding = scenario.run().checks[Check::kInitdata];
     EXPECT_EQ(finding.result, Result::kFail);
     EXPECT_EQ(finding.cause, test.cause) << finding.message;
   }
 }
 
 TEST(SimulatedTdx, QuotesOfAnotherKindAreRefusedByName) {
-  const std::string quote = Trial().sign().quote;
+  const std::string quote = Scenario().sign().quote;
   const auto with = [&](size_t offset, char byte) {
     return [=] { return parse_evidence(std::string(quote).replace(offset, 1, 1, byte)); };
   };

@@ -25,8 +25,8 @@ const SnpKeys& keys() {
 }
 
 // Evidence and expectations that pass all nine checks, until a test changes a member.
-struct Trial : SnpScenario {
-  explicit Trial(Product product = Product::kMilan, SigningKey kind = SigningKey::kVcek)
+struct Scenario : SnpScenario {
+  explicit Scenario(Product product = Product::kMilan, SigningKey kind = SigningKey::kVcek)
       : SnpScenario(keys(), kNow, product, kind) {
     bind(HashAlgorithm::kSha256);
     report_data = "nonce";
@@ -64,94 +64,95 @@ struct Trial : SnpScenario {
 
 struct Case {
   const char* outcome;
-  void (*change)(Trial&);
+  void (*change)(Scenario&);
 };
 
 // The one check that fails, and why.
 constexpr Case kFailures[] = {
-    {"signature:report_signature", [](Trial& t) { t.report_key = new_ec_key("P-384"); }},
+    {"signature:report_signature", [](Scenario& t) { t.report_key = new_ec_key("P-384"); }},
     {"signature:report_signature",
-     [](Trial& t) { t.report_key = t.leaf.subject.key = new_ec_key("P-256"); }},
-    {"signature:report_signature", [](Trial& t) { t.leaf.subject.key = keys().root; }},
-    {"chain:untrusted_root", [](Trial& t) { t.use_pinned_roots = true; }},
-    {"chain:certificate_chain", [](Trial& t) { t.leaf.issuer.key = keys().root; }},
-    {"chain:certificate_chain", [](Trial& t) { t.intermediate.issuer.key = keys().intermediate; }},
-    {"chain:certificate_chain", [](Trial& t) { t.intermediate.is_authority = false; }},
-    {"chain:certificate_chain", [](Trial& t) { t.leaf.issuer = t.root.subject; }},
+     [](Scenario& t) { t.report_key = t.leaf.subject.key = new_ec_key("P-256"); }},
+    {"signature:report_signature", [](Scenario& t) { t.leaf.subject.key = keys().root; }},
+    {"chain:untrusted_root", [](Scenario& t) { t.use_pinned_roots = true; }},
+    {"chain:certificate_chain", [](Scenario& t) { t.leaf.issuer.key = keys().root; }},
     {"chain:certificate_chain",
-     [](Trial& t) {
+     [](Scenario& t) { t.intermediate.issuer.key = keys().intermediate; }},
+    {"chain:certificate_chain", [](Scenario& t) { t.intermediate.is_authority = false; }},
+    {"chain:certificate_chain", [](Scenario& t) { t.leaf.issuer = t.root.subject; }},
+    {"chain:certificate_chain",
+     [](Scenario& t) {
        t.leaf.issuer.common_name = t.intermediate.subject.common_name = "SEV-VLEK-Milan";
      }},
     {"chain:certificate_chain",
-     [](Trial& t) {
+     [](Scenario& t) {
        t.root.subject.common_name = "ARK-Genoa";
        t.root.issuer = t.intermediate.issuer = t.root.subject;
      }},
-    {"chain:certificate_algorithm", [](Trial& t) { t.leaf.salt_size = 20; }},
-    {"chain:certificate_expired", [](Trial& t) { t.leaf.validity.until = kNow - 1s; }},
-    {"chain:certificate_expired", [](Trial& t) { t.intermediate.validity.until = kNow - 1s; }},
-    {"chain:certificate_expired", [](Trial& t) { t.root.validity.until = kNow - 1s; }},
-    {"chain:certificate_not_yet_valid", [](Trial& t) { t.leaf.validity.from = kNow + 1s; }},
-    {"chain:signing_key_mismatch", [](Trial& t) { t.key_info = 4; }},
-    {"chain:product_mismatch", [](Trial& t) { t.cpuid = from_hex("191101"); }},
-    {"chain:chip_id_mismatch", [](Trial& t) { t.chip_id.back() ^= 1; }},
+    {"chain:certificate_algorithm", [](Scenario& t) { t.leaf.salt_size = 20; }},
+    {"chain:certificate_expired", [](Scenario& t) { t.leaf.validity.until = kNow - 1s; }},
+    {"chain:certificate_expired", [](Scenario& t) { t.intermediate.validity.until = kNow - 1s; }},
+    {"chain:certificate_expired", [](Scenario& t) { t.root.validity.until = kNow - 1s; }},
+    {"chain:certificate_not_yet_valid", [](Scenario& t) { t.leaf.validity.from = kNow + 1s; }},
+    {"chain:signing_key_mismatch", [](Scenario& t) { t.key_info = 4; }},
+    {"chain:product_mismatch", [](Scenario& t) { t.cpuid = from_hex("191101"); }},
+    {"chain:chip_id_mismatch", [](Scenario& t) { t.chip_id.back() ^= 1; }},
     {"chain:chip_id_mismatch",
-     [](Trial& t) {
-       t = Trial(Product::kTurin);
+     [](Scenario& t) {
+       t = Scenario(Product::kTurin);
        t.chip_id += 'x';
      }},
-    {"chain:tcb_mismatch", [](Trial& t) { ++t.reported_tcb[0]; }},
-    {"chain:tcb_mismatch", [](Trial& t) { ++t.reported_tcb[1]; }},
-    {"chain:tcb_mismatch", [](Trial& t) { ++t.reported_tcb[6]; }},
-    {"chain:tcb_mismatch", [](Trial& t) { ++t.reported_tcb[7]; }},
+    {"chain:tcb_mismatch", [](Scenario& t) { ++t.reported_tcb[0]; }},
+    {"chain:tcb_mismatch", [](Scenario& t) { ++t.reported_tcb[1]; }},
+    {"chain:tcb_mismatch", [](Scenario& t) { ++t.reported_tcb[6]; }},
+    {"chain:tcb_mismatch", [](Scenario& t) { ++t.reported_tcb[7]; }},
     {"chain:tcb_mismatch",
-     [](Trial& t) {
-       t = Trial(Product::kTurin);
+     [](Scenario& t) {
+       t = Scenario(Product::kTurin);
        ++t.reported_tcb[0];
      }},
     {"chain:certificate_extension",
-     [](Trial& t) { t.set_leaf_extension("3.8", from_hex("0201db")); }},
+     [](Scenario& t) { t.set_leaf_extension("3.8", from_hex("0201db")); }},
     {"chain:certificate_extension",
-     [](Trial& t) { t.set_leaf_extension("3.8", from_hex("020201db")); }},
+     [](Scenario& t) { t.set_leaf_extension("3.8", from_hex("020201db")); }},
     {"chain:certificate_extension",
-     [](Trial& t) { t.set_leaf_extension("4", t.chip_id.substr(0, 8)); }},
+     [](Scenario& t) { t.set_leaf_extension("4", t.chip_id.substr(0, 8)); }},
     {"chain:certificate_extension",
-     [](Trial& t) { t.leaf.extensions.push_back(t.leaf.extensions.front()); }},
+     [](Scenario& t) { t.leaf.extensions.push_back(t.leaf.extensions.front()); }},
     {"chain:certificate_extension",
-     [](Trial& t) {
-       t = Trial(Product::kMilan, SigningKey::kVlek);
+     [](Scenario& t) {
+       t = Scenario(Product::kMilan, SigningKey::kVlek);
        t.set_leaf_extension("5", "");
      }},
     {"revocation:certificate_revoked",
-     [](Trial& t) {
+     [](Scenario& t) {
        t.crl.revoked_serials = {7, 2};
      }},
     {"revocation:certificate_revoked",
-     [](Trial& t) {
+     [](Scenario& t) {
        t.offered_first = issue(t.crl);
        t.crl.revoked_serials = {2};
        t.crl.validity.until = kNow - 1s;
      }},
-    {"revocation:crl_expired", [](Trial& t) { t.crl.validity.until = kNow - 1s; }},
-    {"revocation:crl_not_yet_valid", [](Trial& t) { t.crl.validity.from = kNow + 1s; }},
-    {"revocation:crl_signature", [](Trial& t) { t.crl.issuer.key = keys().intermediate; }},
+    {"revocation:crl_expired", [](Scenario& t) { t.crl.validity.until = kNow - 1s; }},
+    {"revocation:crl_not_yet_valid", [](Scenario& t) { t.crl.validity.from = kNow + 1s; }},
+    {"revocation:crl_signature", [](Scenario& t) { t.crl.issuer.key = keys().intermediate; }},
     {"tcb:tcb_below_minimum",
-     [](Trial& t) {
+     [](Scenario& t) {
        t.expected.minimum_tcb = {{kTee, 3}, {kSnp, 0}};
      }},
-    {"tcb:launch_tcb_below_minimum", [](Trial& t) { --t.launch_tcb[6]; }},
-    {"tcb:product_unexpected", [](Trial& t) { t.expected.product = Product::kGenoa; }},
-    {"debug:debug_allowed", [](Trial& t) { t.policy |= 1U << 19; }},
-    {"debug:migration_agent_allowed", [](Trial& t) { t.policy |= 1U << 18; }},
-    {"vmpl:vmpl_mismatch", [](Trial& t) { t.vmpl = 1; }},
-    {"vmpl:vmpl_mismatch", [](Trial& t) { t.expected.vmpl = 1; }},
-    {"measurement:measurement_mismatch", [](Trial& t) { t.measurement.back() ^= 1; }},
-    {"measurement:rtmr_mismatch", [](Trial& t) { t.expected.rtmrs[1] = t.measurement; }},
-    {"nonce:nonce_mismatch", [](Trial& t) { t.report_data += " and more"; }},
-    {"initdata:binding_mismatch", [](Trial& t) { t.host_data.back() ^= 1; }},
-    {"initdata:binding_mismatch", [](Trial& t) { t.host_data.clear(); }},
+    {"tcb:launch_tcb_below_minimum", [](Scenario& t) { --t.launch_tcb[6]; }},
+    {"tcb:product_unexpected", [](Scenario& t) { t.expected.product = Product::kGenoa; }},
+    {"debug:debug_allowed", [](Scenario& t) { t.policy |= 1U << 19; }},
+    {"debug:migration_agent_allowed", [](Scenario& t) { t.policy |= 1U << 18; }},
+    {"vmpl:vmpl_mismatch", [](Scenario& t) { t.vmpl = 1; }},
+    {"vmpl:vmpl_mismatch", [](Scenario& t) { t.expected.vmpl = 1; }},
+    {"measurement:measurement_mismatch", [](Scenario& t) { t.measurement.back() ^= 1; }},
+    {"measurement:rtmr_mismatch", [](Scenario& t) { t.expected.rtmrs[1] = t.measurement; }},
+    {"nonce:nonce_mismatch", [](Scenario& t) { t.report_data += " and more"; }},
+    {"initdata:binding_mismatch", [](Scenario& t) { t.host_data.back() ^= 1; }},
+    {"initdata:binding_mismatch", [](Scenario& t) { t.host_data.clear(); }},
     {"vmpl:vmpl_mismatch",  // A failure outranks a check that is undecided.
-     [](Trial& t) {
+     [](Scenario& t) {
        t.vmpl = 1;
        t.withheld = &SnpEvidence::leaf;
      }},
@@ -159,49 +160,49 @@ constexpr Case kFailures[] = {
 
 // The first check that is undecided, and why.
 constexpr Case kUndecided[] = {
-    {"signature:leaf_missing", [](Trial& t) { t.withheld = &SnpEvidence::leaf; }},
-    {"chain:issuer_missing", [](Trial& t) { t.withheld = &SnpEvidence::intermediate; }},
-    {"chain:issuer_missing", [](Trial& t) { t.withheld = &SnpEvidence::root; }},
-    {"chain:product_unknown", [](Trial& t) { t.cpuid = from_hex("1a5000"); }},
-    {"revocation:crl_missing", [](Trial& t) { t.withheld = &SnpEvidence::crl; }},
-    {"revocation:crl_missing", [](Trial& t) { t.crl.is_delta = true; }},
-    {"revocation:crl_missing", [](Trial& t) { t.crl.issuer = t.intermediate.subject; }},
-    {"tcb:tcb_component_absent", [](Trial& t) { t.expected.minimum_tcb[kFmc] = 1; }},
+    {"signature:leaf_missing", [](Scenario& t) { t.withheld = &SnpEvidence::leaf; }},
+    {"chain:issuer_missing", [](Scenario& t) { t.withheld = &SnpEvidence::intermediate; }},
+    {"chain:issuer_missing", [](Scenario& t) { t.withheld = &SnpEvidence::root; }},
+    {"chain:product_unknown", [](Scenario& t) { t.cpuid = from_hex("1a5000"); }},
+    {"revocation:crl_missing", [](Scenario& t) { t.withheld = &SnpEvidence::crl; }},
+    {"revocation:crl_missing", [](Scenario& t) { t.crl.is_delta = true; }},
+    {"revocation:crl_missing", [](Scenario& t) { t.crl.issuer = t.intermediate.subject; }},
+    {"tcb:tcb_component_absent", [](Scenario& t) { t.expected.minimum_tcb[kFmc] = 1; }},
     {"tcb:tcb_component_absent",
-     [](Trial& t) {
+     [](Scenario& t) {
        t.expected.minimum_tcb.clear();
        t.expected.minimum_tcb_evaluation_data_number = 18;
      }},
-    {"measurement:measurement_missing", [](Trial& t) { t.expected.measurement.reset(); }},
-    {"nonce:nonce_missing", [](Trial& t) { t.expected.report_data.reset(); }},
-    {"initdata:initdata_missing", [](Trial& t) { t.expected.initdata.reset(); }},
+    {"measurement:measurement_missing", [](Scenario& t) { t.expected.measurement.reset(); }},
+    {"nonce:nonce_missing", [](Scenario& t) { t.expected.report_data.reset(); }},
+    {"initdata:initdata_missing", [](Scenario& t) { t.expected.initdata.reset(); }},
 };
 
 constexpr Case kHarmless[] = {
-    {"nothing", [](Trial&) {}},
-    {"version 2", [](Trial& t) { t.version = 2; }},
-    {"Turin", [](Trial& t) { t = Trial(Product::kTurin); }},
-    {"Turin's VLEK", [](Trial& t) { t = Trial(Product::kTurin, SigningKey::kVlek); }},
-    {"Genoa's VLEK", [](Trial& t) { t = Trial(Product::kGenoa, SigningKey::kVlek); }},
-    {"sha384", [](Trial& t) { t.bind(HashAlgorithm::kSha384); }},
-    {"sha512", [](Trial& t) { t.bind(HashAlgorithm::kSha512); }},
-    {"a masked chip id", [](Trial& t) { t.chip_id.clear(); }},
+    {"nothing", [](Scenario&) {}},
+    {"version 2", [](Scenario& t) { t.version = 2; }},
+    {"Turin", [](Scenario& t) { t = Scenario(Product::kTurin); }},
+    {"Turin's VLEK", [](Scenario& t) { t = Scenario(Product::kTurin, SigningKey::kVlek); }},
+    {"Genoa's VLEK", [](Scenario& t) { t = Scenario(Product::kGenoa, SigningKey::kVlek); }},
+    {"sha384", [](Scenario& t) { t.bind(HashAlgorithm::kSha384); }},
+    {"sha512", [](Scenario& t) { t.bind(HashAlgorithm::kSha512); }},
+    {"a masked chip id", [](Scenario& t) { t.chip_id.clear(); }},
     {"a chip id that looks like DER",
-     [](Trial& t) { t.set_leaf_extension("4", t.chip_id.replace(0, 2, "\x04\x3E")); }},
-    {"new flags", [](Trial& t) { t.platform_info = t.policy |= uint64_t{1} << 40; }},
+     [](Scenario& t) { t.set_leaf_extension("4", t.chip_id.replace(0, 2, "\x04\x3E")); }},
+    {"new flags", [](Scenario& t) { t.platform_info = t.policy |= uint64_t{1} << 40; }},
     {"valid for just this second",
-     [](Trial& t) {
+     [](Scenario& t) {
        t.leaf.validity = t.crl.validity = {kNow, kNow};
      }},
-    {"another serial revoked", [](Trial& t) { t.crl.revoked_serials = {3}; }},
+    {"another serial revoked", [](Scenario& t) { t.crl.revoked_serials = {3}; }},
     {"a migration agent that is allowed",
-     [](Trial& t) {
+     [](Scenario& t) {
        t.policy |= 1U << 18;
        t.expected.allow_migration_agent = true;
      }},
     {"an expired, a forged and a stale twin of the collateral",
-     [](Trial& t) {
-       Trial twin = t;
+     [](Scenario& t) {
+       Scenario twin = t;
        twin.leaf.validity.until = twin.crl.validity.until = kNow - 1s;
        twin.intermediate.issuer.key = keys().intermediate;
        twin.root.serial = 9;
@@ -210,10 +211,10 @@ constexpr Case kHarmless[] = {
      }},
 };
 
-Trial changed_by(const Case& test) {
-  Trial trial;
-  test.change(trial);
-  return trial;
+Scenario changed_by(const Case& test) {
+  Scenario scenario;
+  test.change(scenario);
+  return scenario;
 }
 
 TEST(Simulated, EachFaultFailsItsCheckAlone) {
@@ -227,12 +228,12 @@ TEST(Simulated, EachFaultFailsItsCheckAlone) {
 
 TEST(Simulated, SkippingWaivesAllButSignatureAndChain) {
   for (const Case& test : kFailures) {
-    Trial trial = changed_by(test);
-    trial.skips.add("revocation,tcb,debug,vmpl,measurement,nonce,initdata");
+    Scenario scenario = changed_by(test);
+    scenario.skips.add("revocation,tcb,debug,vmpl,measurement,nonce,initdata");
     const std::string_view fault = test.outcome;
-    const bool authentic =
-        !fault.starts_with("signature") && !fault.starts_with("chain") && trial.withheld == nullptr;
-    EXPECT_EQ(trial.run().checks.verdict() == Verdict::kAccepted, authentic) << fault;
+    const bool authentic = !fault.starts_with("signature") && !fault.starts_with("chain") &&
+                           scenario.withheld == nullptr;
+    EXPECT_EQ(scenario.run().checks.verdict() == Verdict::kAccepted, authentic) << fault;
   }
 }
 
@@ -255,50 +256,50 @@ TEST(Simulated, HarmlessDifferencesPassAllNineChecks) {
 }
 
 TEST(Simulated, NothingPassesOnTheWordOfAForgedReport) {
-  Trial trial;
-  trial.use_pinned_roots = true;
-  EXPECT_EQ(checks_with(Result::kPass, trial.run()), "signature:ok");
+  Scenario scenario;
+  scenario.use_pinned_roots = true;
+  EXPECT_EQ(checks_with(Result::kPass, scenario.run()), "signature:ok");
 }
 
 TEST(Simulated, SignedButMalformedReportsAreRefused) {
   constexpr Case kMalformed[] = {
-      {"report_version", [](Trial& t) { t.version = 1; }},
-      {"report_policy", [](Trial& t) { t.policy = 0x10000; }},
-      {"report_algorithm", [](Trial& t) { t.signature_algorithm = 2; }},
-      {"report_signing_key", [](Trial& t) { t.key_info = 7U << 2; }},
+      {"report_version", [](Scenario& t) { t.version = 1; }},
+      {"report_policy", [](Scenario& t) { t.policy = 0x10000; }},
+      {"report_algorithm", [](Scenario& t) { t.signature_algorithm = 2; }},
+      {"report_signing_key", [](Scenario& t) { t.key_info = 7U << 2; }},
   };
   for (const Case& test : kMalformed) {
     EXPECT_EQ(refusal([&] { return changed_by(test).run(); }).reason(), test.outcome);
   }
-  Trial newer;
+  Scenario newer;
   newer.version = 6;
   EXPECT_EQ(refusal<CannotDecide>([&] { return newer.run(); }).reason(), "report_version");
 }
 
 TEST(Simulated, TheTextAdmitsWhatWasNotCheckedAndEscapesNames) {
-  Trial trial;
-  trial.policy |= 1U << 19;
-  trial.skips.add("debug");
-  trial.expected.minimum_tcb.clear();
-  const std::string text = to_text(trial.run());
+  Scenario scenario;
+  scenario.policy |= 1U << 19;
+  scenario.skips.add("debug");
+  scenario.expected.minimum_tcb.clear();
+  const std::string text = to_text(scenario.run());
   EXPECT_CONTAINS(text, "skipped    debug        would have failed: ");
   EXPECT_CONTAINS(text, "no minimum was set");
   EXPECT_CONTAINS(text, "\naccepted at 2027-01-15T08:00:00Z; not checked: debug; INSECURE");
 
-  trial.root.subject.common_name = "\x1B[2J\naccepted";
-  trial.root.issuer = trial.intermediate.issuer = trial.root.subject;
-  EXPECT_CONTAINS(to_text(trial.run()), R"("\u{1b}[2J\naccepted" of "SIMULATED, not AMD")");
+  scenario.root.subject.common_name = "\x1B[2J\naccepted";
+  scenario.root.issuer = scenario.intermediate.issuer = scenario.root.subject;
+  EXPECT_CONTAINS(to_text(scenario.run()), R"("\u{1b}[2J\naccepted" of "SIMULATED, not AMD")");
 }
 
 TEST(Simulated, Base64ThatStartsAsHexadecimalMightIsStillBase64) {
-  Trial trial;
-  trial.version = 4;
-  trial.policy |= 1U << 18;
-  std::string report = trial.sign().report;
+  Scenario scenario;
+  scenario.version = 4;
+  scenario.policy |= 1U << 18;
+  std::string report = scenario.sign().report;
   report.replace(0x04, 4, 4, '\0').replace(0x10, 2, 2, '\0');  // GUEST_SVN, and FAMILY_ID's start.
   const std::string text = to_base64(report);
   ASSERT_TRUE(text.starts_with("BAAAAAAAAAAAAAcAAAAAAAAA"));
-  EXPECT_EQ(std::get<snp::Report>(parse_evidence(text).hardware).policy, trial.policy);
+  EXPECT_EQ(std::get<snp::Report>(parse_evidence(text).hardware).policy, scenario.policy);
 }
 
 TEST(Checklist, AForgottenCheckIsNotAPass) {
@@ -306,7 +307,7 @@ TEST(Checklist, AForgottenCheckIsNotAPass) {
 }
 
 TEST(Pem, IsReadAsEditorsSaveItAndRefusedWhenDamaged) {
-  const std::string pem = Trial().sign().leaf;
+  const std::string pem = Scenario().sign().leaf;
   const auto each_newline = [&](std::string_view replacement) {
     std::string text;
     for (const char byte : pem) text += byte == '\n' ? replacement : std::string_view(&byte, 1);

@@ -38,9 +38,9 @@ Collateral parse(const Response& response) {
   return body;
 }
 
-void check(const Need& need, const Collateral& answer, const Basis& known) {
+void check(const Need& need, const Collateral& answer, const TrustMaterial& known) {
   // Only issuers are borrowed from the cache: a good copy there must not vouch for a bad answer.
-  Basis trial = {known.roots, known.time, answer, answer};
+  TrustMaterial trial = {known.roots, known.time, answer, answer};
   for (const Certificate& certificate : known.all.certificates()) {
     if (!snp::Leaf::from(certificate)) trial.all.add(certificate);
   }
@@ -70,7 +70,7 @@ std::string write(const std::string& folder, std::string_view name, std::string_
 }  // namespace
 
 Stored store(const Need& need, const Response& response, const std::string& folder,
-             const Basis& known) {
+             const TrustMaterial& known) {
   const Collateral answer = parse(response);
   check(need, answer, known);
 

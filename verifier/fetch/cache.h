@@ -2,9 +2,9 @@
 
 #include <string>
 
-#include "verifier/basis.h"
-#include "verifier/fetch/http.h"
+#include "verifier/fetch/download.h"
 #include "verifier/fetch/needs.h"
+#include "verifier/trust_material.h"
 
 namespace verbatim::verifier::fetch {
 
@@ -17,6 +17,6 @@ struct Stored {
 // so an older answer never replaces a newer one. Throws CannotDecide, having written nothing, if it
 // is not what `need` asked for.
 Stored store(const Need& need, const Response& response, const std::string& folder,
-             const Basis& known);
+             const TrustMaterial& known);
 
 }  // namespace verbatim::verifier::fetch

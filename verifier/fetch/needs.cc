@@ -19,8 +19,9 @@ constexpr const char* kIntelService = "https://api.trustedservices.intel.com";
 constexpr const char* kIntelCertificates = "https://certificates.trustedservices.intel.com";
 
 // A list that revokes is as good an answer as one that does not.
-Fault crl_fault(const Certificate& certificate, const Certificate& issuer, const Basis& basis) {
-  const Finding finding = check_revocation(certificate, issuer, basis);
+Fault crl_fault(const Certificate& certificate, const Certificate& issuer,
+                const TrustMaterial& material) {
+  const Finding finding = check_revocation(certificate, issuer, material);
   if (finding.result == Result::kPass || finding.reason == kRevoked) return std::nullopt;
   return finding.result == Result::kFail ? finding.message
                                          : "it is not the CRL of " + issuer.label();
@@ -39,12 +40,12 @@ struct AmdChain {
   Certificate root;
 };
 
-std::optional<AmdChain> find_chain(const std::string& name, const Basis& basis) {
-  for (const Certificate& root : basis.all.certificates()) {
-    if (!basis.roots.trusts_for_snp(root)) continue;
-    for (const Certificate& intermediate : basis.all.certificates()) {
+std::optional<AmdChain> find_chain(const std::string& name, const TrustMaterial& material) {
+  for (const Certificate& root : material.all.certificates()) {
+    if (!material.roots.trusts_for_snp(root)) continue;
+    for (const Certificate& intermediate : material.all.certificates()) {
       if (intermediate.common_name() == name && intermediate.is_signed_by(root) &&
-          !date_fault(intermediate, basis.time)) {
+          !date_fault(intermediate, material.time)) {
         return AmdChain{intermediate, root};
       }
     }
@@ -52,18 +53,18 @@ std::optional<AmdChain> find_chain(const std::string& name, const Basis& basis) 
   return std::nullopt;
 }
 
-Fault leaf_fault(const snp::Report& report, const Basis& basis) {
+Fault leaf_fault(const snp::Report& report, const TrustMaterial& material) {
   std::string fault = "it is no VCEK";
-  for (const snp::Leaf& leaf : snp::leaves_in(basis.all)) {
-    const Finding chain = check_chain(leaf, report, basis).chain;
+  for (const snp::Leaf& leaf : snp::leaves_in(material.all)) {
+    const Finding chain = check_chain(leaf, report, material).chain;
     if (chain.result == Result::kPass) return std::nullopt;
     fault = chain.message;
   }
   return fault;
 }
 
-std::vector<Need> needs_of(const snp::Report& report, std::optional<snp::Product> product,
-                           const Basis& known) {
+std::vector<Need> hardware_needs(const snp::Report& report, std::optional<snp::Product> product,
+                                 const TrustMaterial& known) {
   if (report.product()) product = report.product();
   for (const snp::Leaf& leaf : snp::leaves_in(known.all)) {
     if (!product && !leaf.mismatch_with(report)) product = leaf.product();
@@ -81,20 +82,23 @@ std::vector<Need> needs_of(const snp::Report& report, std::optional<snp::Product
 
   std::vector<Need> needs = {
       {prefix + "-chain", service, folder + "cert_chain", "",
-       [=](const Basis& basis) { return find_chain(name, basis) ? Fault() : no_chain; }},
-      {prefix + "-crl", service, folder + "crl", "", [=](const Basis& basis) -> Fault {
-         const auto chain = find_chain(name, basis);
-         return chain ? crl_fault(chain->intermediate, chain->root, basis) : no_chain;
+       [=](const TrustMaterial& material) {
+         return find_chain(name, material) ? Fault() : no_chain;
+       }},
+      {prefix + "-crl", service, folder + "crl", "", [=](const TrustMaterial& material) -> Fault {
+         const auto chain = find_chain(name, material);
+         return chain ? crl_fault(chain->intermediate, chain->root, material) : no_chain;
        }}};
   // AMD does not publish VLEKs, and finds a VCEK only by its chip id.
   if (const auto path = vcek_path(report, *product)) {
     needs.push_back({prefix + "-" + to_hex(report.chip_id.substr(0, 8)), service, *path, "",
-                     [=](const Basis& basis) { return leaf_fault(report, basis); }});
+                     [=](const TrustMaterial& material) { return leaf_fault(report, material); }});
   }
   return needs;
 }
 
-std::vector<Need> needs_of(const tdx::Quote& quote, const Basis& known) {
+std::vector<Need> hardware_needs(const tdx::Quote& quote, std::optional<snp::Product> /*product*/,
+                                 const TrustMaterial& known) {
   if (const Finding chain = tdx::check_chain(quote, known); chain.result != Result::kPass) {
     throw CannotDecide(chain.reason, "no collateral can help this quote: " + chain.message);
   }
@@ -104,42 +108,49 @@ std::vector<Need> needs_of(const tdx::Quote& quote, const Basis& known) {
       chain.intermediate.common_name() == "Intel SGX PCK Platform CA" ? "platform" : "processor";
   return {
       {"intel-root-crl", kIntelCertificates, "/IntelSGXRootCA.der", "",
-       [=](const Basis& basis) { return crl_fault(chain.intermediate, chain.root, basis); }},
+       [=](const TrustMaterial& material) {
+         return crl_fault(chain.intermediate, chain.root, material);
+       }},
       {"intel-" + ca + "-crl", kIntelService,
        "/sgx/certification/v4/pckcrl?ca=" + ca + "&encoding=der", "",
-       [=](const Basis& basis) { return crl_fault(chain.leaf, chain.intermediate, basis); }},
+       [=](const TrustMaterial& material) {
+         return crl_fault(chain.leaf, chain.intermediate, material);
+       }},
       {"intel-tcb-info-" + fmspc, kIntelService, "/tdx/certification/v4/tcb?fmspc=" + fmspc,
        "TCB-Info-Issuer-Chain",
-       [=](const Basis& basis) { return fault_of(tdx::find_tcb_info(quote, basis)); }},
+       [=](const TrustMaterial& material) {
+         return fault_of(tdx::find_tcb_info(quote, material));
+       }},
       {"intel-qe-identity", kIntelService, "/tdx/certification/v4/qe/identity",
        "SGX-Enclave-Identity-Issuer-Chain",
-       [=](const Basis& basis) { return fault_of(tdx::find_qe_identity(quote, basis)); }},
+       [=](const TrustMaterial& material) {
+         return fault_of(tdx::find_qe_identity(quote, material));
+       }},
   };
 }
 
-bool is_vouched_within(int links, const Certificate& certificate, const Basis& basis) {
-  if (basis.roots.trusts_for_snp(certificate) || basis.roots.trusts_for_tdx(certificate)) {
+bool is_vouched_within(int links, const Certificate& certificate, const TrustMaterial& material) {
+  if (material.roots.trusts_for_snp(certificate) || material.roots.trusts_for_tdx(certificate)) {
     return true;
   }
-  const std::vector<Certificate>& all = basis.all.certificates();
+  const std::vector<Certificate>& all = material.all.certificates();
   return links > 0 && std::any_of(all.begin(), all.end(), [&](const Certificate& issuer) {
            return certificate.names_as_issuer(issuer) && certificate.is_signed_by(issuer) &&
-                  is_vouched_within(links - 1, issuer, basis);
+                  is_vouched_within(links - 1, issuer, material);
          });
 }
 
 }  // namespace
 
 std::vector<Need> needs_of(const Evidence& evidence, std::optional<snp::Product> product,
-                           const Basis& basis) {
-  if (const auto* quote = std::get_if<tdx::Quote>(&evidence.hardware)) {
-    return needs_of(*quote, basis);
-  }
-  return needs_of(std::get<snp::Report>(evidence.hardware), product, basis);
+                           const TrustMaterial& material) {
+  return std::visit(
+      [&](const auto& hardware) { return hardware_needs(hardware, product, material); },
+      evidence.hardware);
 }
 
-bool is_vouched_for(const Certificate& certificate, const Basis& basis) {
-  return is_vouched_within(2, certificate, basis);
+bool is_vouched_for(const Certificate& certificate, const TrustMaterial& material) {
+  return is_vouched_within(2, certificate, material);
 }
 
 }  // namespace verbatim::verifier::fetch

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "verifier/basis.h"
 #include "verifier/evidence.h"
+#include "verifier/trust_material.h"
 
 namespace verbatim::verifier::fetch {
 
@@ -17,16 +17,16 @@ struct Need {
   std::string path;
   // The response header that has the signer's certificates, if one does.
   std::string issuer_header;
-  // Why `verify` would find no authentic and current copy of it in a basis.
-  std::function<std::optional<std::string>(const Basis&)> fault_in;
+  // Why `verify` would find no authentic and current copy of it in the material.
+  std::function<std::optional<std::string>(const TrustMaterial&)> fault_in;
 };
 
 // Each may depend on those before it. `product` is for reports that do not name theirs.
 // Throws CannotDecide if the evidence does not say what to ask for.
 std::vector<Need> needs_of(const Evidence& evidence, std::optional<snp::Product> product,
-                           const Basis& basis);
+                           const TrustMaterial& material);
 
-// Whether `certificate` is a trusted root, or one leads to it through `basis`.
-bool is_vouched_for(const Certificate& certificate, const Basis& basis);
+// Whether `certificate` is a trusted root, or one leads to it through `material`.
+bool is_vouched_for(const Certificate& certificate, const TrustMaterial& material);
 
 }  // namespace verbatim::verifier::fetch

@@ -25,18 +25,18 @@ struct Candidates {
   bool signed_report;
 };
 
-Candidates find_candidates(const Report& report, const Basis& basis) {
+Candidates find_candidates(const Report& report, const TrustMaterial& material) {
   auto leaves =
-      those(leaves_in(basis.all), [&](const Leaf& leaf) { return !leaf.mismatch_with(report); });
+      those(leaves_in(material.all), [&](const Leaf& leaf) { return !leaf.mismatch_with(report); });
   // A lone leaf was offered for this report, whichever chip it names. Among several, the report's
   // own may just be missing, which is no sign of forgery.
   if (leaves.empty()) {
-    leaves = leaves_in(basis.offered);
+    leaves = leaves_in(material.offered);
     if (leaves.size() > 1) leaves.clear();
   }
   auto signers = those(leaves, [&](const Leaf& leaf) { return signed_by(leaf, report); });
   // A masked chip id fits other chips' leaves too, and their keys are no test of this report.
-  if (signers.empty() && report.chip_id_is_masked() && leaves_in(basis.offered).size() != 1) {
+  if (signers.empty() && report.chip_id_is_masked() && leaves_in(material.offered).size() != 1) {
     leaves.clear();
   }
   return signers.empty() ? Candidates{std::move(leaves), false}
@@ -65,14 +65,14 @@ Finding check_signature(const Report& report, const Candidates& candidates) {
 
 }  // namespace
 
-Authentication authenticate(const Report& report, const Basis& basis) {
-  const Candidates candidates = find_candidates(report, basis);
+Authentication authenticate(const Report& report, const TrustMaterial& material) {
+  const Candidates candidates = find_candidates(report, material);
   Authentication best = {
       .signature = check_signature(report, candidates),
       .endorsement = {undecided("leaf_missing", "needs the certificate that `signature` needs")}};
   // AMD issues a new certificate for the same key on every request.
   for (const Leaf& leaf : candidates.leaves) {
-    ChainFindings findings = check_chain(leaf, report, basis);
+    ChainFindings findings = check_chain(leaf, report, material);
     if (best.leaf && !findings.is_better_than(best.endorsement)) continue;
     best.endorsement = std::move(findings);
     best.leaf = leaf;

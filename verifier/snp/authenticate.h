@@ -2,11 +2,11 @@
 
 #include <optional>
 
-#include "verifier/basis.h"
 #include "verifier/check.h"
 #include "verifier/snp/chain.h"
 #include "verifier/snp/leaf.h"
 #include "verifier/snp/report.h"
+#include "verifier/trust_material.h"
 
 namespace verbatim::verifier::snp {
 
@@ -18,6 +18,6 @@ struct Authentication {
 };
 
 // Picks the report's leaf out of the collateral, and checks the signature and the chain with it.
-Authentication authenticate(const Report& report, const Basis& basis);
+Authentication authenticate(const Report& report, const TrustMaterial& material);
 
 }  // namespace verbatim::verifier::snp

@@ -56,15 +56,15 @@ std::optional<Finding> fault_in(const Certificate& certificate, Time time) {
   return date_fault(certificate, time);
 }
 
-Finding check_path(const Path& path, const Report& report, const Basis& basis) {
-  if (!basis.roots.trusts_for_snp(path.root)) {
+Finding check_path(const Path& path, const Report& report, const TrustMaterial& material) {
+  if (!material.roots.trusts_for_snp(path.root)) {
     return fail("untrusted_root", describe_untrusted(path.root));
   }
   if (const auto error = path.leaf.certificate.path_error(path.intermediate, path.root)) {
     return fail("certificate_chain", "the chain is not valid: " + printable(*error));
   }
   for (const Certificate* link : {&path.root, &path.intermediate, &path.leaf.certificate}) {
-    if (auto fault = fault_in(*link, basis.time)) return *fault;
+    if (auto fault = fault_in(*link, material.time)) return *fault;
   }
   if (auto mismatch = path.leaf.mismatch_with(report)) return *mismatch;
   if (path.root.common_name() != fmt::format("ARK-{}", name_of(*path.leaf.product()))) {
@@ -80,8 +80,8 @@ Finding check_path(const Path& path, const Report& report, const Basis& basis) {
 
 }  // namespace
 
-ChainFindings check_chain(const Leaf& leaf, const Report& report, const Basis& basis) {
-  const Collateral& collateral = basis.all;
+ChainFindings check_chain(const Leaf& leaf, const Report& report, const TrustMaterial& material) {
+  const Collateral& collateral = material.all;
   std::optional<ChainFindings> best;
   const auto consider = [&best](const ChainFindings& findings) {
     if (!best || findings.is_better_than(*best)) best = findings;
@@ -90,16 +90,16 @@ ChainFindings check_chain(const Leaf& leaf, const Report& report, const Basis& b
     const std::vector<Certificate> roots = issuers_of(intermediate, collateral);
     if (roots.empty()) consider({without_issuer(intermediate, collateral)});
     for (const Certificate& root : roots) {
-      ChainFindings findings = {check_path({leaf, intermediate, root}, report, basis)};
+      ChainFindings findings = {check_path({leaf, intermediate, root}, report, material)};
       // AMD's lists name intermediates only: every leaf has serial number 0.
       if (findings.chain.result == Result::kPass) {
-        findings.revocation = check_revocation(intermediate, root, basis);
+        findings.revocation = check_revocation(intermediate, root, material);
       }
       consider(findings);
     }
   }
   if (best) return *best;
-  if (offers_only_another_product(leaf, basis.offered)) {
+  if (offers_only_another_product(leaf, material.offered)) {
     return {
         fail("certificate_chain",
              fmt::format("the {} is issued by {}, but the chain given is another product's",

@@ -2,10 +2,10 @@
 
 #include <tuple>
 
-#include "verifier/basis.h"
 #include "verifier/check.h"
 #include "verifier/snp/leaf.h"
 #include "verifier/snp/report.h"
+#include "verifier/trust_material.h"
 
 namespace verbatim::verifier::snp {
 
@@ -21,6 +21,6 @@ struct ChainFindings {
 
 // Whether a trusted root vouches, through an intermediate, that `leaf` is the key for the chip and
 // TCB in `report`. Of several paths the best counts, so a stray certificate hides no good one.
-ChainFindings check_chain(const Leaf& leaf, const Report& report, const Basis& basis);
+ChainFindings check_chain(const Leaf& leaf, const Report& report, const TrustMaterial& material);
 
 }  // namespace verbatim::verifier::snp

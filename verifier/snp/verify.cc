@@ -7,8 +7,9 @@
 
 namespace verbatim::verifier::snp {
 
-Verification run_checks(const Report& report, const Basis& basis, const Expectations& expected) {
-  const Authentication authentication = authenticate(report, basis);
+Verification run_checks(const Report& report, const TrustMaterial& material,
+                        const Expectations& expected) {
+  const Authentication authentication = authenticate(report, material);
   const std::optional<Leaf>& leaf = authentication.leaf;
   // Version 2 has no CPUID. Where there is one, `chain` requires the leaf to agree with it.
   const auto product = !report.cpuid && leaf ? leaf->product() : report.product();

@@ -33,10 +33,10 @@ bool is_signed_by(const SignedDocument& document, const Certificate& signer) {
 }
 
 Finding check_signer(const SignedDocument& document, std::string_view name, const Certificate& root,
-                     const Basis& basis) {
+                     const TrustMaterial& material) {
   std::optional<Finding> refusal;
   bool saw_signer = false;
-  for (const Certificate& signer : basis.all.certificates()) {
+  for (const Certificate& signer : material.all.certificates()) {
     // The name matters: the same root vouches for every platform's PCK.
     if (signer.common_name() != "Intel SGX TCB Signing" || !signer.names_as_issuer(root) ||
         !signer.is_signed_by(root)) {
@@ -45,9 +45,9 @@ Finding check_signer(const SignedDocument& document, std::string_view name, cons
     saw_signer = true;
     if (!is_signed_by(document, signer)) continue;
     // That the root's CRL is there and current is for `revocation` to say.
-    Finding revocation = verifier::check_revocation(signer, root, basis);
+    Finding revocation = verifier::check_revocation(signer, root, material);
     if (revocation.reason == kRevoked) return revocation;
-    refusal = date_fault(signer, basis.time);
+    refusal = date_fault(signer, material.time);
     if (!refusal) return pass("");
   }
   if (refusal) return *refusal;
@@ -63,14 +63,14 @@ Finding check_signer(const SignedDocument& document, std::string_view name, cons
 }
 
 Finding check_document(const SignedDocument& document, std::string_view name,
-                       const Certificate& root, const Basis& basis) {
-  Finding finding = check_signer(document, name, root, basis);
+                       const Certificate& root, const TrustMaterial& material) {
+  Finding finding = check_signer(document, name, root, material);
   if (finding.result != Result::kPass) return finding;
-  if (basis.time < document.validity.from) {
+  if (material.time < document.validity.from) {
     return fail("collateral_not_yet_valid",
-                fmt::format("the {} was issued after {}", name, format_time(basis.time)));
+                fmt::format("the {} was issued after {}", name, format_time(material.time)));
   }
-  if (basis.time > document.validity.until) {
+  if (material.time > document.validity.until) {
     return fail("collateral_expired", fmt::format("the {} expired at {}; give a current one", name,
                                                   format_time(document.validity.until)));
   }
@@ -80,19 +80,20 @@ Finding check_document(const SignedDocument& document, std::string_view name,
 // The newest counts, so that an older document that is still current cannot hide a worse status.
 template <typename Document>
 Endorsed<Document> choose(const Documents<Document>& all, const Documents<Document>& offered,
-                          std::string_view name, const Certificate& root, const Basis& basis) {
+                          std::string_view name, const Certificate& root,
+                          const TrustMaterial& material) {
   const auto age = [](const auto& document) {
     return std::tie(document->evaluation_data_number, document->validity.from);
   };
   Endorsed<Document> best;
   for (const auto& document : all) {
     if (best.document && age(document) <= age(best.document)) continue;
-    if (check_document(*document, name, root, basis).result == Result::kPass) {
+    if (check_document(*document, name, root, material).result == Result::kPass) {
       best.document = document;
     }
   }
   if (!best.document && !offered.empty()) {
-    best.refusal = check_document(*offered.back(), name, root, basis);
+    best.refusal = check_document(*offered.back(), name, root, material);
   }
   return best;
 }
@@ -117,9 +118,9 @@ Finding check_signature(const Quote& quote) {
   return pass("the PCK vouches for the key that signed this TDX quote");
 }
 
-Finding check_chain(const Quote& quote, const Basis& basis) {
+Finding check_chain(const Quote& quote, const TrustMaterial& material) {
   const auto& [leaf, intermediate, root] = quote.chain;
-  if (!basis.roots.trusts_for_tdx(root)) {
+  if (!material.roots.trusts_for_tdx(root)) {
     return fail("certificate_chain", describe_untrusted(root));
   }
   if (const auto error = leaf.path_error(intermediate, root)) {
@@ -135,7 +136,7 @@ Finding check_chain(const Quote& quote, const Basis& basis) {
     if (!link->is_signed_with_ecdsa_sha256()) {
       return fail("certificate_algorithm", link->label() + " is not signed with ECDSA and SHA-256");
     }
-    if (auto fault = date_fault(*link, basis.time)) return *fault;
+    if (auto fault = date_fault(*link, material.time)) return *fault;
   }
   if (!quote.platform) {
     return fail("certificate_extension", "the PCK certificate has no well-formed SGX extension");
@@ -147,13 +148,13 @@ Finding check_chain(const Quote& quote, const Basis& basis) {
                           to_hex(quote.platform->fmspc)));
 }
 
-Finding check_revocation(const PckChain& chain, const Basis& basis) {
-  Finding leaf = verifier::check_revocation(chain.leaf, chain.intermediate, basis);
-  Finding intermediate = verifier::check_revocation(chain.intermediate, chain.root, basis);
+Finding check_revocation(const PckChain& chain, const TrustMaterial& material) {
+  Finding leaf = verifier::check_revocation(chain.leaf, chain.intermediate, material);
+  Finding intermediate = verifier::check_revocation(chain.intermediate, chain.root, material);
   return intermediate.result > leaf.result || intermediate.reason == kRevoked ? intermediate : leaf;
 }
 
-Endorsed<TcbInfo> find_tcb_info(const Quote& quote, const Basis& basis) {
+Endorsed<TcbInfo> find_tcb_info(const Quote& quote, const TrustMaterial& material) {
   const Platform& platform = quote.platform.value();
   const auto for_platform = [&](Documents<TcbInfo> infos) {
     std::erase_if(infos, [&](const auto& info) {
@@ -161,10 +162,10 @@ Endorsed<TcbInfo> find_tcb_info(const Quote& quote, const Basis& basis) {
     });
     return infos;
   };
-  const Documents<TcbInfo>& offered = basis.offered.tcb_infos();
+  const Documents<TcbInfo>& offered = material.offered.tcb_infos();
   const Documents<TcbInfo> fitting = for_platform(offered);
-  auto found =
-      choose(for_platform(basis.all.tcb_infos()), fitting, "TCB info", quote.chain.root, basis);
+  auto found = choose(for_platform(material.all.tcb_infos()), fitting, "TCB info", quote.chain.root,
+                      material);
   if (found.document || !fitting.empty()) return found;
   if (offered.size() == 1) {
     const TcbInfo& lone = *offered.front();
@@ -183,9 +184,10 @@ Endorsed<TcbInfo> find_tcb_info(const Quote& quote, const Basis& basis) {
   return found;
 }
 
-Endorsed<QeIdentity> find_qe_identity(const Quote& quote, const Basis& basis) {
-  const Documents<QeIdentity>& offered = basis.offered.qe_identities();
-  auto found = choose(basis.all.qe_identities(), offered, "QE identity", quote.chain.root, basis);
+Endorsed<QeIdentity> find_qe_identity(const Quote& quote, const TrustMaterial& material) {
+  const Documents<QeIdentity>& offered = material.offered.qe_identities();
+  auto found =
+      choose(material.all.qe_identities(), offered, "QE identity", quote.chain.root, material);
   if (!found.document && offered.empty()) {
     found.refusal =
         undecided("qe_identity_missing",

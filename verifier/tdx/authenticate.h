@@ -1,8 +1,8 @@
 #pragma once
 
-#include "verifier/basis.h"
 #include "verifier/check.h"
 #include "verifier/tdx/quote.h"
+#include "verifier/trust_material.h"
 
 namespace verbatim::verifier::tdx {
 
@@ -10,10 +10,10 @@ namespace verbatim::verifier::tdx {
 Finding check_signature(const Quote& quote);
 
 // Whether a trusted root vouches for the PCK, and the enclave that it signed for is Intel's QE.
-Finding check_chain(const Quote& quote, const Basis& basis);
+Finding check_chain(const Quote& quote, const TrustMaterial& material);
 
 // These need `chain` to have passed.
-Finding check_revocation(const PckChain& chain, const Basis& basis);
+Finding check_revocation(const PckChain& chain, const TrustMaterial& material);
 
 template <typename Document>
 struct Endorsed {
@@ -22,7 +22,7 @@ struct Endorsed {
 };
 
 // The newest document for this quote that is current and that the quote's root vouches for.
-Endorsed<TcbInfo> find_tcb_info(const Quote& quote, const Basis& basis);
-Endorsed<QeIdentity> find_qe_identity(const Quote& quote, const Basis& basis);
+Endorsed<TcbInfo> find_tcb_info(const Quote& quote, const TrustMaterial& material);
+Endorsed<QeIdentity> find_qe_identity(const Quote& quote, const TrustMaterial& material);
 
 }  // namespace verbatim::verifier::tdx

@@ -51,14 +51,14 @@ Finding check_grade(const Grade& grade, const Expectations& expected) {
 }
 
 // Sets `graded` if the collateral gives a status.
-Finding check_tcb(const Quote& quote, const Basis& basis, const Expectations& expected,
+Finding check_tcb(const Quote& quote, const TrustMaterial& material, const Expectations& expected,
                   std::optional<Grade>& graded) {
   if (expected.product) {
     return fail("product_unexpected",
                 fmt::format("the processor is Intel's, not {}", name_of(*expected.product)));
   }
-  const auto info = find_tcb_info(quote, basis);
-  const auto identity = find_qe_identity(quote, basis);
+  const auto info = find_tcb_info(quote, material);
+  const auto identity = find_qe_identity(quote, material);
   if (!identity.document && (info.document || identity.refusal.result > info.refusal.result)) {
     return identity.refusal;
   }
@@ -125,15 +125,16 @@ std::vector<Warning> warnings_for(const Quote& quote, const Expectations& expect
 
 }  // namespace
 
-Verification run_checks(const Quote& quote, const Basis& basis, const Expectations& expected) {
+Verification run_checks(const Quote& quote, const TrustMaterial& material,
+                        const Expectations& expected) {
   Verification verification = {
       .tee = "tdx", .warnings = warnings_for(quote, expected), .fields = fields_of(quote)};
   Checklist& checks = verification.checks;
   checks[Check::kSignature] = check_signature(quote);
-  checks[Check::kChain] = check_chain(quote, basis);
+  checks[Check::kChain] = check_chain(quote, material);
   if (checks.is_authentic()) {
-    checks[Check::kRevocation] = check_revocation(quote.chain, basis);
-    checks[Check::kTcb] = check_tcb(quote, basis, expected, verification.grade);
+    checks[Check::kRevocation] = check_revocation(quote.chain, material);
+    checks[Check::kTcb] = check_tcb(quote, material, expected, verification.grade);
   } else {
     checks[Check::kRevocation] = checks[Check::kTcb] = not_authenticated();
   }

@@ -1,5 +1,7 @@
 #include "policy/rego/builtins/builtins.h"
 
+#include <unordered_map>
+
 namespace verbatim::rego {
 namespace {
 
@@ -43,14 +45,17 @@ constexpr Builtin kGeneral[] = {
 }  // namespace
 
 const Builtin* find_builtin(std::string_view name) {
-  for (const std::span<const Builtin> table :
-       {string_builtins(), collection_builtins(), pattern_builtins(), number_builtins(),
-        encoding_builtins(), format_builtins(), std::span<const Builtin>(kGeneral)}) {
-    for (const Builtin& builtin : table) {
-      if (builtin.name == name) return &builtin;
+  static const auto kByName = [] {
+    std::unordered_map<std::string_view, const Builtin*> all;
+    for (const std::span<const Builtin> table :
+         {string_builtins(), collection_builtins(), pattern_builtins(), number_builtins(),
+          encoding_builtins(), format_builtins(), std::span<const Builtin>(kGeneral)}) {
+      for (const Builtin& builtin : table) all.emplace(builtin.name, &builtin);
     }
-  }
-  return nullptr;
+    return all;
+  }();
+  const auto found = kByName.find(name);
+  return found == kByName.end() ? nullptr : found->second;
 }
 
 }  // namespace verbatim::rego

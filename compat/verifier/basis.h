@@ -1,0 +1,3 @@
+#pragma once
+
+#include "verifier/trust_material.h"

@@ -1,0 +1,31 @@
+#include "policy/finding_types.h"
+
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+#include <string>
+
+namespace verbatim::policy {
+namespace {
+
+struct Row {
+  std::string_view id;
+  Effect effect;
+};
+
+#define VERBATIM_ROW(type, id, severity, effect, summary) Row{id, Effect::effect},
+constexpr std::array kRows = {VERBATIM_FINDING_TYPES(VERBATIM_ROW)};
+
+}  // namespace
+
+std::string_view id_of(FindingType type) { return kRows.at(static_cast<size_t>(type)).id; }
+
+Effect effect_of(FindingType type) { return kRows.at(static_cast<size_t>(type)).effect; }
+
+FindingType finding_type_with_id(std::string_view id) {
+  const Row* row = std::ranges::find(kRows, id, &Row::id);
+  if (row == kRows.end()) throw std::logic_error("no such finding: " + std::string(id));
+  return static_cast<FindingType>(row - kRows.begin());
+}
+
+}  // namespace verbatim::policy
