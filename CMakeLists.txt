@@ -29,6 +29,7 @@ add_subdirectory(pss)
 add_subdirectory(operations)
 add_subdirectory(compat)
 add_subdirectory(cli)
+include(cmake/FastStart.cmake)
 add_subdirectory(examples)
 add_subdirectory(api)
 

@@ -30,7 +30,7 @@ constexpr Ratio kRatios[] = {
      "decide/verbatim/190/allowed", "<= 10"},
     {"1,900 / 190 variables, denied", "decide/verbatim/1900/denied", "decide/verbatim/190/denied",
      "<= 10"},
-    {"Whole process: opa eval / verbatim eval", "process/opa", "process/verbatim", ">= 10"},
+    {"Whole process: opa eval / verbatim eval", "process/opa", "process/verbatim", ">= 15"},
     {"SEV-SNP: Verbatim / its signature", "verify/snp/verbatim", "verify/snp/signatures", "<= 1.3"},
     {"SEV-SNP: go-sev-guest / Verbatim", "verify/snp/go", "verify/snp/verbatim", "> 1"},
     {"TDX: Verbatim / its signatures", "verify/tdx/verbatim", "verify/tdx/signatures", "<= 1.3"},

@@ -46,6 +46,17 @@ class Lexer {
     ++at_;
   }
 
+  // As advance() for each byte that `is_part` takes. It takes no NUL.
+  template <typename Test>
+  void advance_while(Test is_part) {
+    const std::string_view allowed = text_.substr(at_, max_column_ - column_);
+    const auto count =
+        static_cast<uint32_t>(std::ranges::find_if_not(allowed, is_part) - allowed.begin());
+    at_ += count;
+    column_ += count;
+    if (is_part(peek())) advance();  // Which is beyond the last column, and fails.
+  }
+
   // For text in which regorus counts a character, not a byte, as a column.
   void advance_layout() {
     if (peek() == '\n') {
@@ -58,11 +69,14 @@ class Lexer {
   void skip_space() {
     while (true) {
       if (peek() == '#') {
-        while (peek() != '\n' && peek() != '\0') ++at_;
+        const std::string_view line = text_.substr(at_, text_.find('\n', at_) - at_);
+        at_ += static_cast<uint32_t>(std::min(line.find('\0'), line.size()));
       } else if (peek() == '\r') {
         if (peek(1) != '\n') fail("a carriage return without a line feed");
         ++at_;
-      } else if (peek() == ' ' || peek() == '\t' || peek() == '\n') {
+      } else if (peek() == ' ') {
+        advance_while([](char c) { return c == ' '; });
+      } else if (peek() == '\t' || peek() == '\n') {
         advance_layout();
       } else {
         return;
@@ -83,7 +97,7 @@ class Lexer {
       return read_number();
     }
     if (is_letter(first)) {
-      while (is_letter(peek()) || is_digit(peek())) advance();
+      advance_while([](char c) { return is_letter(c) || is_digit(c); });
       return Token::Kind::kName;
     }
     if (peek(1) == '=' && std::string_view(":<>=!").find(first) != std::string_view::npos) {
@@ -119,6 +133,7 @@ class Lexer {
   // The parser checks the escapes, when it decodes them.
   Token::Kind read_string() {
     advance();
+    advance_while([](char c) { return c >= ' ' && c != '"' && c != '\\'; });
     for (bool escaped = false; escaped || peek() != '"'; advance()) {
       if (peek() == '\0' || peek() == '\n') syntax_error(start_, "this string is not closed");
       if (static_cast<unsigned char>(peek()) < 0x20) fail("a control character in a string");
@@ -151,7 +166,8 @@ std::vector<Token> tokenize(std::string_view text) {
   if (text.size() > kMaxPolicyBytes) {
     syntax_error({}, fmt::format("the agent takes at most {} bytes", kMaxPolicyBytes));
   }
-  if (static_cast<size_t>(std::count(text.begin(), text.end(), '\n')) >= kMaxPolicyLines) {
+  if (text.size() >= kMaxPolicyLines &&
+      static_cast<size_t>(std::count(text.begin(), text.end(), '\n')) >= kMaxPolicyLines) {
     syntax_error({}, fmt::format("the agent takes at most {} lines", kMaxPolicyLines));
   }
   if (const auto invalid = utf8::find_invalid(text)) {

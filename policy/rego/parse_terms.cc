@@ -61,16 +61,6 @@ bool is_reserved(std::string_view word) {
   return std::find(std::begin(kReserved), std::end(kReserved), word) != std::end(kReserved);
 }
 
-std::string_view Parser::text_of(const Token& token) const {
-  return text_.substr(token.where.begin, token.where.end - token.where.begin);
-}
-
-bool Parser::accept(std::string_view text) {
-  const bool found = at(text);
-  if (found) ++at_;
-  return found;
-}
-
 void Parser::expect(std::string_view text) {
   if (!accept(text)) fail_expecting(quote(text));
 }
@@ -107,7 +97,8 @@ Term Parser::make(Kind kind, Location start, std::vector<Term> parts) const {
 Term Parser::name(bool allow_enabled_keyword) {
   const std::string_view word = text_of(token());
   // `contains` is a function too.
-  const bool enabled = !allow_enabled_keyword && word != "contains" && enabled_.contains(word);
+  const bool enabled = !allow_enabled_keyword &&
+                       (word == "every" || word == "if" || word == "in") && enabled_.contains(word);
   if (token().kind != Token::Kind::kName || is_reserved(word) || enabled) fail_expecting("a name");
   if (at_empty_set()) unsupported(token().where, "set() as part of a name");
   return {.kind = Kind::kVariable, .where = tokens_[at_++].where, .name = word};
@@ -281,9 +272,10 @@ Term Parser::binary(size_t level, Head head) {
     // In `a -1` the sign is the operator, and regorus takes the number alone as its operand.
     const bool signed_number = token().kind == Token::Kind::kNumber && text_of(token())[0] == '-';
     const std::string_view symbol = signed_number ? "-" : text_of(token());
-    const Infix* const infix =
-        std::find_if(std::begin(kInfixes), std::end(kInfixes),
-                     [symbol](const Infix& i) { return i.symbol == symbol; });
+    if (!signed_number && token().kind != Token::Kind::kSymbol) return left;
+    const Infix* const infix = std::ranges::find_if(kInfixes, [symbol](const Infix& i) {
+      return i.symbol.front() == symbol.front() && i.symbol == symbol;
+    });
     if (infix == std::end(kInfixes) || infix->level < level || infix->level > highest) return left;
     highest = infix->level;
 

@@ -27,10 +27,16 @@ class Parser {
   using Head = std::optional<Term>;
 
   const Token& token() const { return tokens_[at_]; }
-  std::string_view text_of(const Token& token) const;
+  std::string_view text_of(const Token& token) const {
+    return {text_.data() + token.where.begin, token.where.end - token.where.begin};
+  }
   bool at(std::string_view text) const { return text_of(token()) == text; }
   bool at_keyword(std::string_view word) const { return at(word) && enabled_.contains(word); }
-  bool accept(std::string_view text);
+  bool accept(std::string_view text) {
+    const bool found = at(text);
+    if (found) ++at_;
+    return found;
+  }
   void expect(std::string_view text);
   [[noreturn]] void fail_expecting(std::string_view what) const;
   bool on_new_line() const { return token().where.line != tokens_[at_ - 1].where.line; }
