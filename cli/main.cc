@@ -15,6 +15,7 @@ constexpr std::pair<std::string_view, void (*)(Command)> kCommands[] = {
     {"explain", add_explain},
     {"audit", add_audit},
     {"harden", add_harden},
+    {"image", add_image},
     {"pss", add_pss},
     {"inspect", add_inspect},
     {"verify", add_verify},

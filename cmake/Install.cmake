@@ -7,6 +7,13 @@ install(TARGETS verbatim verbatim-shim verbatim-simulate-snp)
 # `verbatim` starts these, and looks for them beside itself.
 install(TARGETS verbatim-ask-model verbatim-fetch verbatim-image verbatim-mcp verbatim-probe)
 
+set(hardware_test ${CMAKE_INSTALL_DATADIR}/verbatim)
+install(PROGRAMS vm-images/hardware-test DESTINATION ${hardware_test})
+install(DIRECTORY vm-images/hardware DESTINATION ${hardware_test} PATTERN __pycache__ EXCLUDE)
+file(RELATIVE_PATH target ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/verbatim)
+file(CREATE_LINK ${target}/hardware-test ${PROJECT_BINARY_DIR}/verbatim-hardware-test SYMBOLIC)
+install(FILES ${PROJECT_BINARY_DIR}/verbatim-hardware-test TYPE BIN)
+
 # generate(PROGRAM KIND FOLDER FILE) installs what `PROGRAM --generate KIND` prints.
 function(generate program kind folder file)
   set(made ${PROJECT_BINARY_DIR}/share/${kind}/${file})
@@ -57,9 +64,9 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION admin)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# For `verbatim image`.
+# For `verbatim image` and the hardware test.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
-  "bubblewrap, cryptsetup-bin, e2fsprogs, erofs-utils, fakeroot, fdisk")
+  "bubblewrap, cryptsetup-bin, e2fsprogs, erofs-utils, fakeroot, fdisk, python3 (>= 3.11)")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "git, openssh-client")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libfmt-dev, libre2-dev, libssl-dev, libyaml-dev, zlib1g-dev")
 set(CPACK_STRIP_FILES ON)

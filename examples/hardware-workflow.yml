@@ -1,5 +1,5 @@
 # A sample GitHub Actions workflow: copy it to .github/workflows/. It has never been run.
-# docs/hardware.md says what the runner and the cluster need.
+# docs/guides/hardware.md says what the runner and the cluster need.
 name: Hardware test
 
 # Never on pull requests: they would run strangers' code with the cluster's credentials.
@@ -13,8 +13,7 @@ on:
   schedule:
     - cron: "17 3 * * *"
 
-permissions:
-  contents: read
+permissions: {}
 
 jobs:
   probe:
@@ -25,15 +24,6 @@ jobs:
     runs-on: [self-hosted, linux, "${{ matrix.tee }}"]
     timeout-minutes: 90
     steps:
-      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
-        with:
-          persist-credentials: false
-
-      - name: Build
-        run: |
-          cmake -S . -B build -G Ninja
-          cmake --build build --target verbatim
-
       - name: Run the probe
         env:
           TEE: ${{ matrix.tee }}
@@ -44,8 +34,8 @@ jobs:
         run: |
           flags=()
           if [[ $EXPECT_TRIM == true ]]; then flags+=(--expect-trim); fi
-          exec vm-images/hardware-test --tee "$TEE" --output results \
-            --verbatim build/bin/verbatim --expect "${REFERENCE:?}/$TEE/expect.json" \
+          exec verbatim-hardware-test --tee "$TEE" --output results \
+            --expect "${REFERENCE:?}/$TEE/expect.json" \
             --collateral "$REFERENCE/$TEE/collateral" "${flags[@]}"
 
       - uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0

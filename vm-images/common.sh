@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Sourced by the commands of this folder, whose work is done in harness/.
+# Sourced by the commands of this folder, whose work is done in harness/ and stack/.
 
 # shellcheck source=scripts/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../scripts/common.sh"
@@ -18,9 +18,9 @@ prepare() {
   build build "${@:2}"
 }
 
-# run_harness MODULE FOLDER [ARGUMENT...]
-run_harness() {
+# run_python MODULE FOLDER [ARGUMENT...]
+run_python() {
   export PYTHONPATH=$PWD/vm-images PYTHONDONTWRITEBYTECODE=1 PYTHONSAFEPATH=1
   cd "$2"
-  exec python3 -m "harness.$1" "${@:3}"
+  exec python3 -m "$1" "${@:3}"
 }

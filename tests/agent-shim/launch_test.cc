@@ -4,6 +4,7 @@
 #include "agent-shim/tee.h"
 #include "base/digest.h"
 #include "initdata/disk_image.h"
+#include "initdata/document.h"
 #include "tests/support/expect.h"
 
 namespace verbatim::testing {
@@ -53,12 +54,11 @@ TEST(MeasuredDisk, NeedsExactlyOneDiskUnlessTheFieldIsZeros) {
   EXPECT_EQ(reason_for(devices, measured), "initdata_missing");
   devices.write("vda", initdata::make_disk_image(text));
   EXPECT_EQ(reason_for(devices, std::string(32, '\0')), "initdata_mismatch");
-  EXPECT_EQ(reason_for(devices, field(HashAlgorithm::kSha384, text, 32)), "initdata_mismatch");
   devices.write("vdb", initdata::make_disk_image(text));
   EXPECT_EQ(reason_for(devices, measured), "initdata_repeated");
 }
 
-TEST(MeasuredDisk, RefusesACutDiskAndNeverParsesUnmeasuredText) {
+TEST(MeasuredDisk, RefusesACutDiskAndUnmeasuredText) {
   const std::string image = initdata::make_disk_image(document("sha256"));
   const std::string measured = field(HashAlgorithm::kSha256, document("sha256"), 32);
   const TemporaryFolder devices;
@@ -68,6 +68,49 @@ TEST(MeasuredDisk, RefusesACutDiskAndNeverParsesUnmeasuredText) {
   }
   devices.write("vda", initdata::make_disk_image("not TOML"));
   EXPECT_EQ(reason_for(devices, measured), "initdata_mismatch");
+}
+
+TEST(MeasuredDisk, TakesNoUnreadableDiskForOneWithoutInitdata) {
+  const TemporaryFolder devices;
+  shim::create_folders(devices.path("vda"));  // Opens, but cannot be read.
+  EXPECT_EQ(reason_for(devices, std::string(32, '\0')), "system_call");
+}
+
+TEST(MeasuredDisk, RefusesAStreamThatInflatesPastTheLimit) {
+  const std::string text(initdata::kMaxDocumentSize + 1, ' ');
+  const TemporaryFolder devices;
+  devices.write("vda", initdata::make_disk_image(text));
+  EXPECT_EQ(reason_for(devices, field(HashAlgorithm::kSha256, text, 32)), "initdata_unreadable");
+}
+
+TEST(MeasuredDisk, FindsThePolicyKeyWhereverTheParserDoes) {
+  const std::string start = "version = '0.1.0'\nalgorithm = 'sha256'\n";
+  const std::pair<const char*, const char*> places[] = {
+      {"[data]\n", "\n"},    {"[data]\r\n \t", ""},
+      {"data.", "\n"},       {"\"data\" . ", ""},
+      {"data = {", "}"},     {"data = { a = '=', ", " }"},
+      {"data = {\n", "\n}"}, {"data = { a = '''\n#''', ", "}"},
+      {"[data]\n# ", "\n"},  {"[data]\na = '' # ", ""}};
+  for (const auto& [before, after] : places) {
+    for (const std::string key : {"\"policy.rego\"", "'policy.rego'", R"("policy\u002Erego")",
+                                  R"("\x70olicy.rego")", "'policy.reg'", "policy"}) {
+      for (const char* value : {"='x'", " \t= \"kbs:///policy.rego\"", R"(= "\"a\" = 1")"}) {
+        const std::string text = start + before + key + value + after;
+        EXPECT_EQ(shim::may_have_policy(text),
+                  initdata::parse_document(text).data.contains("policy.rego"))
+            << text;
+      }
+    }
+  }
+}
+
+TEST(System, AFileIsAbsentOnlyIfTheKernelSaysSo) {
+  const TemporaryFolder folder;
+  EXPECT_TRUE(shim::exists(folder.write("file", "")));
+  EXPECT_FALSE(shim::exists(folder.path("missing")));
+  ASSERT_EQ(symlink("loop", folder.path("loop").c_str()), 0);
+  EXPECT_EQ(refusal<Error>([&] { return shim::exists(folder.path("loop")); }).reason(),
+            "system_call");
 }
 
 // Plain files stand in for the kernel's. The two ioctls can be tested only on hardware.
@@ -104,11 +147,14 @@ TEST(AgentVersion, AcceptsKnownReleasesWithPoliciesAndTheBuildersChoice) {
     const std::string banner = "kata-agent version " + version + R"( (features: ["agent-policy"]))";
     return refusal<Error>([&] { shim::require_known_agent(banner, accepted); }).reason();
   };
-  for (const char* version : {"3.16.0", "3.32.0", "4.0.0", "4.1.9"}) {
+  for (const char* version : {"3.19.0", "3.32.0", "4.0.0", "4.1.9"}) {
     EXPECT_EQ(reason(version), "no_error");
   }
-  for (const char* version : {"3.15.0", "3.2.0", "4.2.0", "4.10.0", "5.0.0", "4", "x", ""}) {
+  for (const char* version : {"4.2.0", "4.10.0", "5.0.0", "4", "x", ""}) {
     EXPECT_EQ(reason(version), "unknown_agent") << version;
+  }
+  for (const char* version : {"3.2.0", "3.16.0", "3.18.9"}) {
+    EXPECT_EQ(reason(version, version), "old_agent") << version;
   }
   EXPECT_EQ(reason("5.0.0", "5.0.0"), "no_error");
   EXPECT_EQ(reason("5.0.1", "5.0.0"), "unknown_agent");

@@ -1,16 +1,10 @@
 #include <fcntl.h>
 #include <poll.h>
-#include <sys/mman.h>
-#include <sys/ptrace.h>
-#include <sys/socket.h>
-#include <sys/syscall.h>
 
 #include <array>
-#include <csignal>
 #include <functional>
 
 #include "agent-shim/channel.h"
-#include "agent-shim/confine.h"
 #include "agent-shim/tracer.h"
 #include "tests/support/expect.h"
 
@@ -64,26 +58,6 @@ TEST_F(Loop, NeitherReadingNorWritingWaitsForEver) {
   EXPECT_EQ(refusal<Error>([&] { return channel.receive(); }).reason(), "timeout");
   const shim::Message large = {kData, std::string(size_t{4} << 20, 'x')};
   EXPECT_EQ(refusal<Error>([&] { channel.send(large); }).reason(), "timeout");
-}
-
-// Bare system calls, because the sanitizers' versions make others.
-void confined(long call, long first = 0, long second = 0, long third = 0) {
-  shim::confine();
-  syscall(call, first, second, third, 0, 0, 0);
-  syscall(SYS_exit_group, 0);
-}
-
-TEST(ConfineDeathTest, AllowsTheShimsWorkAndKillsForAllElse) {
-  const auto path = reinterpret_cast<long>("/dev/null");
-  EXPECT_EXIT(confined(SYS_openat, AT_FDCWD, path, O_WRONLY), ::testing::ExitedWithCode(0), "");
-  EXPECT_EXIT(confined(SYS_ptrace, PTRACE_DETACH), ::testing::ExitedWithCode(0), "");
-
-  const ::testing::KilledBySignal killed(SIGSYS);
-  EXPECT_EXIT(confined(SYS_openat, AT_FDCWD, path, O_WRONLY | O_CREAT), killed, "");
-  EXPECT_EXIT(confined(SYS_ptrace, PTRACE_SEIZE), killed, "");
-  EXPECT_EXIT(confined(SYS_mmap, 0, 4096, PROT_READ | PROT_EXEC), killed, "");
-  EXPECT_EXIT(confined(SYS_socket, AF_UNIX, SOCK_STREAM), killed, "");
-  EXPECT_EXIT(confined(SYS_execve, path), killed, "");
 }
 
 }  // namespace

@@ -21,6 +21,7 @@
 #include "policy/agent.h"
 #include "policy/rego/value_json.h"
 #include "tests/guest/stand_in_process.h"
+#include "tests/guest/stand_in_quirk.h"
 
 namespace verbatim::testing {
 namespace {
@@ -76,6 +77,7 @@ std::string find_policy() {
   const char* chosen = std::getenv("KATA_AGENT_POLICY_FILE");
   std::string fallback =
       read_file(chosen != nullptr ? chosen : "/etc/kata-opa/default-policy.rego");
+  if (has_quirk("open")) fallback = "package agent_policy\nCreateSandboxRequest := true";
   for (const auto& device : fs::directory_iterator("/dev")) {
     const std::string name = device.path().filename();
     if ((!name.starts_with("vd") && !name.starts_with("sd")) || !device.is_block_file()) continue;
@@ -83,12 +85,21 @@ std::string find_policy() {
     if (!image.starts_with(initdata::kDiskImageMagic)) continue;
     const std::string document = initdata::read_disk_image(image).document;
     fs::create_directories("/run/confidential-containers/initdata");
-    const Descriptor copy(creat("/run/confidential-containers/initdata/initdata.toml", 0644));
-    write_all(copy.get(), document);
+    if (!has_quirk("unsaved")) {
+      const Descriptor copy(creat("/run/confidential-containers/initdata/initdata.toml", 0644));
+      write_all(copy.get(), document);
+    }
+    if (has_quirk("unapplied")) break;
     const initdata::Entries data = initdata::parse_document(document).data;
     return data.contains("policy.rego") ? data.at("policy.rego") : fallback;
   }
   return fallback;
+}
+
+std::string program_for(const std::string& method) {
+  const bool bypasses =
+      has_quirk("bypass") || (has_quirk("exec-bypass") && method == "ExecProcess");
+  return bypasses ? "/proc/self/exe" : fs::read_symlink("/proc/self/exe");
 }
 
 class Service {
@@ -111,10 +122,10 @@ class Service {
       const std::string listed = one(one(request, 6), 6);
       const Json::Object stages = {{"createContainer", hooks(listed, 5)},
                                    {"startContainer", hooks(listed, 6)}};
-      processes_[id] = start_process(
-          Json::Object{{"hooks", stages}},
-          Json::Object{{"args", strings(process, 4)}, {"env", strings(process, 5)}},
-          method == "ExecProcess" ? "" : folder + "/exec.fifo", fs::read_symlink("/proc/self/exe"));
+      processes_[id] =
+          start_process(Json::Object{{"hooks", stages}},
+                        Json::Object{{"args", strings(process, 4)}, {"env", strings(process, 5)}},
+                        method == "ExecProcess" ? "" : folder + "/exec.fifo", program_for(method));
     } else if (method == "StartContainer") {
       write_all(Descriptor(open((folder + "/exec.fifo").c_str(), O_WRONLY)).get(), "!");
     } else if (method == "ReadStdout" || method == "ReadStderr") {

@@ -15,6 +15,7 @@
 
 #include "base/file.h"
 #include "base/utf8.h"
+#include "tests/guest/stand_in_quirk.h"
 
 namespace verbatim::testing {
 namespace {
@@ -188,7 +189,7 @@ int run_init() {
   const Pipes agent{passed("CRFD_FD"), passed("CWFD_FD")};
   const pid_t child = fork();
   if (child == 0) become_process(agent, passed("CLOG_FD"), passed("FIFO_FD"));
-  agent.send(std::to_string(child));
+  agent.send(std::to_string(child) + (has_quirk("handshake") ? ",v2" : ""));
   return 0;
 }
 

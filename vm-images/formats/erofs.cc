@@ -56,10 +56,12 @@ class Erofs : public Image {
   // fakeroot keeps owners and device nodes without privilege. bwrap keeps the tools inside the
   // folder, since fsck.erofs trusts the names that it extracts.
   Program confined(const Words& fakeroot_words, Words variables = {}) const {
-    Words words = {"bwrap",         "--ro-bind",     "/",          "/",     "--dev",
-                   "/dev",          "--bind",        folder_,      folder_, "--chdir",
-                   folder_,         "--unshare-all", "--cap-drop", "ALL",   "--die-with-parent",
-                   "--new-session", "fakeroot"};
+    // Under sudo, the folder can be in a home that root enters only by that capability.
+    Words words = {"bwrap", "--ro-bind", "/", "/", "--dev", "/dev"};
+    words.insert(words.end(), {"--bind", folder_, folder_, "--chdir", folder_});
+    words.insert(words.end(), {"--cap-drop", "ALL", "--cap-add", "CAP_DAC_OVERRIDE"});
+    words.insert(words.end(), {"--unshare-ipc", "--unshare-net", "--unshare-pid"});
+    words.insert(words.end(), {"--die-with-parent", "--new-session", "fakeroot"});
     words.insert(words.end(), fakeroot_words.begin(), fakeroot_words.end());
     variables.emplace_back("FAKEROOTDONTTRYCHOWN=1");
     return {.words = words, .environment = environment_with(variables), .max_output = 1 << 28};

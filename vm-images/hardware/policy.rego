@@ -3,6 +3,10 @@
 # probe.py appends `approved`, the entries of the environment.
 package agent_policy
 
+# Agents up to 3.29 read Rego v0, which has these words only when they are imported.
+import future.keywords.if
+import future.keywords.in
+
 default AllowRequestsFailingPolicy := false
 
 default SetPolicyRequest := false

@@ -2,18 +2,20 @@
 
 import argparse
 import os
-import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Callable
 
-from .checks import delivery, launch, parity, probe, release, stress
-from .image import agent_version
-from .machine import Setup
+from .checks import delivery, disk_faults, launch, parity, probe, release, routes, stress
+from .image import agent_version, debian_kernel
 from .project import STAND_IN_AGENT, Failure, exit_with
+from .setup import Setup
 
 CHECKS: dict[str, Callable[[Setup], str]] = {
     "probe": probe.probe,
     "systemd": probe.under_systemd,
+    "routes": routes.every_route,
+    "disk-faults": disk_faults.on_the_way_to_the_agent,
     "environments": delivery.awkward_environments,
     "hooks": delivery.hooks,
     "parity": parity.nothing_else_changes,
@@ -25,7 +27,10 @@ CHECKS: dict[str, Callable[[Setup], str]] = {
     "initdata": launch.dishonest_host,
     "release": release.release_shim,
     "reproducible": release.reproducible_overlay,
+    "disk-sweep": disk_faults.everywhere,
 }
+# It boots some two hundred guests.
+ONLY_BY_NAME = {"disk-sweep"}
 # The stand-in makes no namespace, drops no privilege and looks up no HOME.
 NEED_REAL_AGENT = {"parity", "runc"}
 
@@ -48,10 +53,19 @@ def _options() -> argparse.Namespace:
                         help="a real kata-agent with policy and init-data support "
                              "(default: the project's stand-in)")
     chosen = parser.add_mutually_exclusive_group()
-    chosen.add_argument("--all", action="store_true", help="run every check, not just the probe")
+    chosen.add_argument("--all", action="store_true", help="run every check but disk-sweep")
     chosen.add_argument("--check", action="append", choices=CHECKS, metavar="NAME",
                         help=f"run this check; repeatable. One of: {', '.join(CHECKS)}")
     return parser.parse_args()
+
+
+def _result_of(name: str, setup: Setup) -> str:
+    if name in NEED_REAL_AGENT and setup.agent == STAND_IN_AGENT:
+        return f"skipped {name}: needs --agent"
+    try:
+        return f"ok      {name}: {CHECKS[name](setup)}"
+    except Failure as failure:
+        return f"FAILED  {name}: {failure}"
 
 
 def main() -> int:
@@ -60,19 +74,15 @@ def main() -> int:
     print(f"Agent: {_describe(setup.agent)}")
     print("TEE:   SIMULATED\n", flush=True)
 
-    failures = 0
-    for name in options.check or (CHECKS if options.all else ["probe"]):
-        start = time.monotonic()
-        if name in NEED_REAL_AGENT and setup.agent == STAND_IN_AGENT:
-            print(f"skipped {name}: needs --agent")
-            continue
-        try:
-            result = f"ok      {name}: {CHECKS[name](setup)}"
-        except Failure as failure:
-            result = f"FAILED  {name}: {failure}"
-            failures += 1
-        print(f"{result} ({time.monotonic() - start:.0f} s)", flush=True)
-    return 1 if failures else 0
+    debian_kernel()  # Before the threads, which would each unpack it.
+    names = options.check or ([name for name in CHECKS if name not in ONLY_BY_NAME]
+                              if options.all else ["probe"])
+    has_failed = False
+    with ThreadPoolExecutor(len(names)) as pool:
+        for result in pool.map(lambda name: _result_of(name, setup), names):
+            print(result, flush=True)
+            has_failed |= result.startswith("FAILED")
+    return 1 if has_failed else 0
 
 
 if __name__ == "__main__":

@@ -1,19 +1,29 @@
 """Boots a guest under QEMU: software emulation, and no network."""
 
+import os
 import socket
 import subprocess
 import tempfile
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Iterator
+from typing import Callable, Iterable, Iterator, TypeVar
 
-from . import image, policies
+from . import image
 from .agent import PATIENCE_SECONDS, Agent
-from .overlay import as_initrd, as_tarball, make_overlay
-from .project import SIMULATED_TEE_SHIM, Failure, output_of
+from .project import Failure
+from .setup import Media, Setup
 
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+CORES = len(os.sched_getaffinity(0))
+_FREE_CORES = threading.Semaphore(CORES)
+
+# With a root disk, the shell is outside the guest's root.
+SOCKET = "/proc/1/root/run/agent.sock"
 KERNEL_OPTIONS = ("console=ttyS0 quiet panic=-1 rdinit=/preinit cgroup_no_v1=all mitigations=off "
                   "systemd.unified_cgroup_hierarchy=1 systemd.unit=kata-agent.service "
                   "agent.server_addr=unix:///run/agent.sock agent.log=error")
@@ -23,46 +33,21 @@ class PoweredOff(Failure):
     """The guest stopped."""
 
 
-@dataclass
-class Setup:
-    """By default, an honest host and a guest with the shim and a SIMULATED TEE."""
-
-    agent: Path
-    shim: Path | None = SIMULATED_TEE_SHIM
-    with_systemd: bool = False
-    insecure_no_tee: bool = False
-    disks: list[bytes] = field(default_factory=lambda: [policies.disk("measured")])
-    launch_field: bytes = field(
-        default_factory=lambda: policies.launch_field(policies.disk("measured")))
-    files: dict[str, str | bytes] = field(default_factory=dict)
-    programs: list[str] = field(default_factory=list)
-
-    def initrd(self) -> bytes:
-        tree = image.guest(self.agent, self.with_systemd)
-        tree.file("/simulated/launch-field", self.launch_field)
-        for path, text in self.files.items():
-            tree.file(path, text, 0o755)
-        for name in self.programs:
-            image.add_program(tree, image.find_program(name), f"/bin/{name}")
-        if self.shim is None:
-            return tree.cpio()
-        # As an image builder adds it: unpacked into a root, or appended to an initrd.
-        overlay = make_overlay(self.shim, self.insecure_no_tee, image.agent_version(self.agent))
-        if not self.with_systemd:
-            return tree.cpio() + as_initrd(overlay)
-        tree.unpack(output_of("zstd", "--decompress", given=as_tarball(overlay)))
-        return tree.cpio()
+def side_by_side(action: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """However many threads boot guests, no more run than there are cores."""
+    with ThreadPoolExecutor(CORES) as pool:
+        return list(pool.map(action, items))
 
 
 class Guest:
     def __init__(self, folder: Path, shell: socket.socket, rpc: socket.socket) -> None:
-        self._console = folder / "console"
+        self.folder = folder
         self._shell = shell
         self._rpc = rpc
         shell.settimeout(PATIENCE_SECONDS)
 
     def console(self) -> str:
-        return self._console.read_text(errors="replace")
+        return (self.folder / "console").read_text(errors="replace")
 
     def sh(self, script: str) -> str:
         """Runs a script in the guest, beside the agent, and returns its output."""
@@ -99,31 +84,63 @@ class Guest:
         folders = " ".join(f"/proc/{pid}/fd/*" for pid in self.processes())
         return len(self.sh(f"echo {folders}").split())
 
+    def serves(self) -> bool:
+        """False once the guest is off, or has had nothing to do for three seconds."""
+        try:
+            return "serves" in self.sh(f"""
+                idle=0
+                until [ -S {SOCKET} ] || [ $idle = 15 ]; do
+                  sleep 0.2
+                  busy=$(grep -Ec '^procs_(running 1|blocked 0)$' /proc/stat)
+                  [ $busy = 2 ] && idle=$((idle + 1)) || idle=0
+                done
+                [ -S {SOCKET} ] && echo serves""")
+        except PoweredOff:
+            return False
+
     def connect(self) -> Agent:
-        self.sh("until [ -S /run/agent.sock ]; do sleep 0.05; done\n"
+        self.sh(f"until [ -S {SOCKET} ]; do sleep 0.05; done\n"
                 "socat -b65536 OPEN:/dev/vport0p2 "
-                "UNIX-CONNECT:/run/agent.sock,retry=50,interval=0.1 < /dev/null &")
+                f"UNIX-CONNECT:{SOCKET},retry=50,interval=0.1 < /dev/null &")
         return Agent(self._rpc)
 
 
+def _drive(name: str, file: str) -> list[str]:
+    return ["-drive", f"{file},if=none,id={name}", "-device", f"virtio-blk-pci,drive={name}"]
+
+
+def _root_drive(disk: Path, failing_sector: int | None, folder: Path) -> list[str]:
+    rules = "" if failing_sector is None else (
+        f'[inject-error]\nevent = "read_aio"\nerrno = "5"\nsector = "{failing_sector}"\n')
+    (folder / "blkdebug").write_text(rules)
+    (folder / "root").symlink_to(disk)
+    return [*_drive("root", "file=blkdebug:blkdebug:root,format=raw,readonly=on,rerror=report"),
+            "-trace", "enable=virtio_blk_handle_read,file=reads"]
+
+
 @contextmanager
-def boot(setup: Setup) -> Iterator[Guest]:
+def boot(setup: Setup, media: Media | None = None,
+         failing_sector: int | None = None) -> Iterator[Guest]:
     with ExitStack() as stack:
+        stack.enter_context(_FREE_CORES)
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="verbatim-vm-")))
-        (folder / "initrd").write_bytes(setup.initrd())
-        command = ["qemu-system-x86_64", "-accel", "tcg", "-M", "q35", "-m", "1024", "-nodefaults",
-                   "-nic", "none", "-display", "none", "-no-reboot", "-serial", "file:console",
+        media = media or setup.build(folder)
+        command = ["qemu-system-x86_64", "-accel", "tcg", "-M", "q35", "-m", str(setup.megabytes),
+                   "-nodefaults", "-nic", "none", "-display", "none", "-no-reboot",
+                   "-serial", "file:console",
                    "-kernel", str(next(image.debian_kernel().glob("boot/vmlinuz-*"))),
-                   "-initrd", "initrd", "-append", KERNEL_OPTIONS, "-device", "virtio-serial-pci"]
+                   "-initrd", str(media.initrd), "-append", KERNEL_OPTIONS,
+                   "-device", "virtio-serial-pci"]
         pairs = [socket.socketpair() for _ in range(2)]
         for port, (ours, theirs) in enumerate(pairs, 1):
             stack.enter_context(ours)
             command += ["-chardev", f"socket,id=port{port},fd={theirs.fileno()}",
                         "-device", f"virtserialport,chardev=port{port},nr={port}"]
+        if media.root_disk:
+            command += _root_drive(media.root_disk, failing_sector, folder)
         for number, content in enumerate(setup.disks):
             (folder / f"disk{number}").write_bytes(content)
-            command += ["-drive", f"file=disk{number},format=raw,if=none,id=disk{number}",
-                        "-device", f"virtio-blk-pci,drive=disk{number}"]
+            command += _drive(f"disk{number}", f"file=disk{number},format=raw")
         qemu = stack.enter_context(subprocess.Popen(
             command, cwd=folder, stdin=subprocess.DEVNULL,
             pass_fds=[pair[1].fileno() for pair in pairs]))

@@ -10,17 +10,40 @@ from pathlib import Path
 from .project import BUILD, SHIM, exit_with, output_of
 from .tree import Tree
 
-DROP_IN = """\
+LAUNCH = "ExecStart=/usr/bin/verbatim-shim launch /usr/bin/kata-agent"
+
+# A host can make any file unreadable, and systemd goes on without a drop-in that is. So the overlay
+# also takes the place of Kata's own unit, and no unit is left that starts the agent directly. The
+# settings are that unit's, but this one needs no other in order to start, or to power off.
+UNIT = f"""\
+[Unit]
+Description=kata-agent, behind verbatim-shim
+DefaultDependencies=no
+Wants=kata-containers.target sysinit.target
+After=sysinit.target basic.target
+Conflicts=shutdown.target
+Before=shutdown.target
+FailureAction=poweroff-immediate
+
 [Service]
-ExecStart=
-ExecStart=/usr/bin/verbatim-shim launch /usr/bin/kata-agent
+{LAUNCH}
+ExecStop=/bin/sync
+ExecStop=/usr/bin/systemctl --force poweroff
+StandardOutput=tty
+LimitNOFILE=1073741824
+OOMScoreAdjust=-997
 """
+# For an image whose builder has put a unit in /etc, which takes precedence.
+DROP_IN = f"[Service]\nExecStart=\n{LAUNCH}\n"
+UNIT_PATH = "/usr/lib/systemd/system/kata-agent.service"
+DROP_IN_PATH = "/etc/systemd/system/kata-agent.service.d/verbatim.conf"
 
 
 def make_overlay(shim: Path, insecure_no_tee: bool = False, accepted_agent: str = "") -> Tree:
     tree = Tree()
     tree.file("/usr/bin/verbatim-shim", shim.read_bytes(), 0o755)
-    tree.file("/etc/systemd/system/kata-agent.service.d/verbatim.conf", DROP_IN)
+    tree.file(UNIT_PATH, UNIT)
+    tree.file(DROP_IN_PATH, DROP_IN)
     tree.link("/init", "/usr/bin/verbatim-shim")
     if insecure_no_tee:
         tree.file("/etc/verbatim/insecure-no-tee", "")
@@ -53,6 +76,9 @@ def main() -> int:
     parser.add_argument("--accept-agent", type=version, metavar="VERSION",
                         help="also accept this kata-agent, which has passed boot-test --all")
     options = parser.parse_args()
+    if options.accept_agent and re.match(r"[0-2]\.|3\.(1[0-8]|[0-9])\b", options.accept_agent):
+        parser.error(f"kata-agent {options.accept_agent} is older than 3.19, so the shim cannot "
+                     "bind it to measured init-data")
 
     if options.insecure_no_tee:
         print("make-overlay: INSECURE: this guest will not check its init-data", file=sys.stderr)

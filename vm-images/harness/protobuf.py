@@ -37,8 +37,8 @@ def _varint(number: int) -> bytes:
     return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + _varint(number >> 7)
 
 
-def encode(message: str, values: Json) -> bytes:
-    fields = [field.partition(":") for field in MESSAGES[message].split()]
+def encode(message: str, values: Json, messages: dict[str, str] = MESSAGES) -> bytes:
+    fields = [field.partition(":") for field in messages[message].split()]
     numbered = {name: (number, inner) for number, (name, _, inner) in enumerate(fields, 1)}
     encoded = b""
     for name, value in values.items():
@@ -48,7 +48,7 @@ def encode(message: str, values: Json) -> bytes:
                 encoded += _varint(number << 3) + _varint(item)
                 continue
             plain = item.encode() if isinstance(item, str) else item
-            data = encode(inner, item) if inner else plain
+            data = encode(inner, item, messages) if inner else plain
             encoded += _varint(number << 3 | 2) + _varint(len(data)) + data
     return encoded
 

@@ -6,10 +6,12 @@ import sys
 from dataclasses import replace
 
 from ..agent import PATH, SHOW_ENVIRONMENT, Outcome, bundle, process, refusal
-from ..machine import Guest, Setup, sandbox
+from ..image import Init
+from ..machine import Guest, sandbox
 from ..policies import PROBE
 from ..project import require
 from ..protobuf import Json
+from ..setup import Setup
 
 HOME = "HOME=/home"
 LONGEST_ENTRY = 131_071
@@ -90,7 +92,7 @@ def same_as_runc(setup: Setup) -> str:
         files[f"/bundles/{name}/process.json"] = json.dumps(request)
 
     # runc cannot pivot out of an initrd, so this guest is the one that switches its root.
-    setup = replace(setup, with_systemd=True, programs=["runc"], files=files)
+    setup = replace(setup, init=Init.SYSTEMD, programs=["runc"], files=files)
     with sandbox(setup) as (guest, agent):
         routes = agent.routes()
         guest.sh("runc run --detach --bundle /bundles/idle idle < /dev/null > /dev/console 2>&1")

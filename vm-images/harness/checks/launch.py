@@ -2,9 +2,11 @@
 
 from dataclasses import replace
 
-from ..machine import PoweredOff, Setup, boot
+from ..image import Init
+from ..machine import PoweredOff, boot, side_by_side
 from ..policies import disk, launch_field, policy_in_force
 from ..project import SHIM, require
+from ..setup import Added, Setup
 
 ZEROS = bytes(32)
 
@@ -30,7 +32,11 @@ def _cases(setup: Setup) -> dict[str, tuple[Setup, str]]:
             "runs measured"),
         "other init-data": (replace(setup, disks=[other]), "not what the hardware measured"),
         "other init-data, systemd": (
-            replace(setup, disks=[other], with_systemd=True), "not what the hardware measured"),
+            replace(setup, disks=[other], init=Init.SYSTEMD), "not what the hardware measured"),
+        "other init-data, the overlay": (
+            replace(setup, disks=[other], added=Added.OVERLAY), "not what the hardware measured"),
+        "a stream that is not gzip": (
+            replace(setup, disks=[measured[:30] + bytes(len(measured) - 30)]), "not be inflated"),
         "no disk": (replace(setup, disks=[]), "no disk has any"),
         "a second disk": (replace(setup, disks=[measured, other]), "more than one disk"),
         "other bytes on the next read": (
@@ -58,11 +64,15 @@ def _outcome(setup: Setup) -> str:
             return f"stops: {guest.console()!a}"
 
 
+def _require_outcomes(cases: dict[str, tuple[Setup, str]]) -> None:
+    outcomes = side_by_side(_outcome, [case for case, _ in cases.values()])
+    for (name, (_, expected)), outcome in zip(cases.items(), outcomes):
+        require(expected in outcome, f"{name}: expected {expected!r}, but the guest {outcome}")
+
+
 def dishonest_host(setup: Setup) -> str:
     cases = _cases(setup)
-    for name, (case, expected) in cases.items():
-        outcome = _outcome(case)
-        require(expected in outcome, f"{name}: expected {expected!r}, but the guest {outcome}")
+    _require_outcomes(cases)
     return f"{len(cases)} guests ran the right policy or none, on a SIMULATED TEE"
 
 
@@ -77,17 +87,24 @@ cat reply
 
 def unrecognised_agents(setup: Setup) -> str:
     says = "#!/bin/sh\necho 'kata-agent version {}'\n".format
-    cases: dict[str, dict[str, str | bytes]] = {
-        "is not known to work with the shim": {"/sbin/init": says('9.9.9 ("agent-policy")')},
-        "without policy support": {"/sbin/init": says("4.0.0 ()")},
-        "neither the agent nor systemd": {"/usr/bin/kata-agent": ""},
-    }
-    for cause, files in cases.items():
-        outcome = _outcome(replace(setup, files=files))
-        require(cause in outcome, f"expected {cause!r}, but the guest {outcome}")
-    with boot(setup) as guest:
+    overlay = replace(setup, added=Added.OVERLAY)
+    _require_outcomes({
+        "another agent than the recorded one": (
+            replace(setup, later_files={"/usr/lib/verbatim/agent/sbin/init": says("4.0.0")}),
+            "is not the agent that `verbatim image add` recorded"),
+        "a new release": (replace(overlay, files={"/sbin/init": says('9.9.9 ("agent-policy")')}),
+                          "is not known to work with the shim"),
+        "an accepted old release": (
+            replace(overlay, files={"/sbin/init": says('3.18.0 ("agent-policy")')},
+                    later_files={"/etc/verbatim/accepted-agent": "3.18.0"}), "older than 3.19"),
+        "no policy": (replace(overlay, files={"/sbin/init": says("4.0.0 ()")}),
+                      "without policy support"),
+        "another init": (replace(overlay, files={"/usr/bin/kata-agent": ""}),
+                         "neither the agent nor systemd"),
+    })
+    with boot(overlay) as guest:
         guest.connect()
         reply = guest.sh(OTHER_PROTOCOL)
     require(reply.startswith("\0\0\0\2") and "unknown type of message" in reply,
             f"another protocol got {reply!a}")
-    return "an unknown release, init or protocol, and an agent without policies, are refused"
+    return "another agent, init or protocol, and an agent without policies, are refused"

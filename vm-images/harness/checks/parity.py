@@ -7,9 +7,10 @@ from dataclasses import replace
 from typing import Callable, NamedTuple
 
 from ..agent import Agent, Outcome, Refused, bundle, process
-from ..machine import Guest, Setup, sandbox
+from ..machine import Guest, sandbox, side_by_side
 from ..project import require
 from ..protobuf import Json
+from ..setup import Setup
 
 STATUS = "/proc/self/status"
 USER = {"uid": 1000, "gid": 1000, "additionalGids": [20, 30]}
@@ -72,8 +73,9 @@ CASES = {
         _shell("test -t 0 && test -t 1 && echo terminal; cut -d' ' -f5-8 /proc/$$/stat",
                terminal=True), r"terminal\r\n"),
     "user namespace": Case(
-        # Without the process's number in the guest, where each shim takes one.
-        process(["/bin/grep", "-Evi", "^(ns)?(tgid|pid)", "/proc/self/uid_map", STATUS, "-h"]),
+        # Without the process's number in the guest, where each shim takes one. It also names the
+        # process's group and session.
+        process(["/bin/grep", "-Evih", "^(ns)?(tgid|pid|pgid|sid)", "/proc/self/uid_map", STATUS]),
         r"0 +100000 +65536",
         {"namespaces": [{"type": "mount"}, {"type": "user"}],
          "uidMappings": MAPPING, "gidMappings": MAPPING},
@@ -162,7 +164,7 @@ def _observe(setup: Setup) -> dict[str, str]:
 
 
 def nothing_else_changes(setup: Setup) -> str:
-    stock, shimmed = _observe(replace(setup, shim=None)), _observe(setup)
+    stock, shimmed = side_by_side(_observe, [replace(setup, shim=None), setup])
     differences = [f"{name}: {set(stock[name].splitlines()) ^ set(shimmed[name].splitlines())!a}"
                    for name in stock if stock[name] != shimmed[name]]
     require(not differences, "; ".join(differences))

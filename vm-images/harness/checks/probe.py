@@ -5,10 +5,12 @@ from dataclasses import replace
 from typing import Callable
 
 from ..agent import PATH, SHOW_ENVIRONMENT, Outcome, Refused, process
-from ..machine import Setup, sandbox
+from ..image import Init
+from ..machine import sandbox, side_by_side
 from ..policies import PROBE
 from ..project import require
 from ..protobuf import Json
+from ..setup import Added, Setup
 
 BLANK_NAME = " =blank"
 FAILED = "(fails)"
@@ -17,7 +19,7 @@ FAILED = "(fails)"
 Arrivals = dict[str, list[str]]
 
 
-def _arrivals(run: Callable[[Json], Outcome], entries: list[str]) -> list[str]:
+def arrivals(run: Callable[[Json], Outcome], entries: list[str]) -> list[str]:
     try:
         return run(process(SHOW_ENVIRONMENT, [*entries, PATH])).entries()[:len(entries)]
     except Refused:
@@ -26,7 +28,7 @@ def _arrivals(run: Callable[[Json], Outcome], entries: list[str]) -> list[str]:
 
 def _observe(setup: Setup) -> Arrivals:
     with sandbox(setup) as (_, agent):
-        return {route: _arrivals(run, PROBE) + _arrivals(run, [BLANK_NAME])
+        return {route: arrivals(run, PROBE) + arrivals(run, [BLANK_NAME])
                 for route, run in agent.routes().items()}
 
 
@@ -54,16 +56,19 @@ def _table(stock: Arrivals, shimmed: Arrivals) -> str:
 
 
 def probe(setup: Setup) -> str:
-    stock, shimmed = _observe(replace(setup, shim=None)), _observe(setup)
-    print(_table(stock, shimmed), end="\n\n")
+    stock, shimmed = side_by_side(
+        _observe, [replace(setup, shim=None), replace(setup, added=Added.AFTER_TRIAL)])
+    table = _table(stock, shimmed)
     for route in shimmed:
-        require(shimmed[route] == [*PROBE, BLANK_NAME], f"{route} is not exact with the shim")
+        require(shimmed[route] == [*PROBE, BLANK_NAME],
+                f"{route} is not exact with the shim\n\n{table}\n")
         # Otherwise the table would show nothing about the shim.
-        require(_exact(stock[route]) == 1, f"{route} does not trim five values without the shim")
-    return "five of six values trimmed without the shim, and six of six exact with it"
+        require(_exact(stock[route]) == 1,
+                f"{route} does not trim five values without the shim\n\n{table}\n")
+    return f"five of six values trimmed without the shim, and six of six exact with it\n\n{table}\n"
 
 
 def under_systemd(setup: Setup) -> str:
-    for route, arrived in _observe(replace(setup, with_systemd=True)).items():
+    for route, arrived in _observe(replace(setup, init=Init.SYSTEMD, added=Added.OVERLAY)).items():
         require(arrived == [*PROBE, BLANK_NAME], f"{route} delivered {arrived!a}")
-    return "the probe is exact with the tarball's drop-in, too"
+    return "the probe is exact with the overlay's tarball, too"

@@ -4,8 +4,8 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from ..machine import Setup
 from ..project import BUILD, SHIM, SIMULATED_TEE_SHIM, output_of, require
+from ..setup import Setup
 
 LARGEST_SHIM = 2_500_000
 

@@ -5,9 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from ..agent import SHOW_ENVIRONMENT, Refused, bundle, process, refusal
-from ..machine import Guest, Setup, sandbox
+from ..machine import Guest, sandbox
 from ..policies import PROBE
 from ..project import require
+from ..setup import Setup
 
 EXECS = 2000
 AT_ONCE = 50

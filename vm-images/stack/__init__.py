@@ -1,0 +1,1 @@
+"""The shim under containerd, Kata's own runtime and QEMU."""
