@@ -1,5 +1,5 @@
-# The policy of docs/gate.md. Its data has genpolicy's shape, but its rules check only the command
-# and the environment: do not deploy it.
+# The policy of docs/guides/gate.md. Its data has genpolicy's shape, but its rules check only the
+# command and the environment: do not deploy it.
 package agent_policy
 
 default AllowRequestsFailingPolicy := false

@@ -21,7 +21,8 @@ struct Tolerated {
 };
 
 constexpr Tolerated kTolerated[] = {
-    // Kata's own parts differ on these, so no digest would be right. See docs/differences.md.
+    // Kata's own parts differ on these, so no digest would be right. See
+    // docs/reference/differences.md.
     {"flate2", "gzip_members"},
     {"flate2", "gzip_trailing_bytes"},
     {"kubectl", "duplicate_key"},

@@ -7,9 +7,9 @@
 #include "base/digest.h"
 #include "verifier/timestamp.h"
 
-// The stored records of docs/gate-format.md. Each has one text: a parser takes only what its
-// text_of() writes, and throws BadInput for all else. Old histories must replay for ever, so what
-// is written or refused here may change only together with kFormat.
+// The stored records of docs/reference/gate-format.md. Each has one text: a parser takes only what
+// its text_of() writes, and throws BadInput for all else. Old histories must replay for ever, so
+// what is written or refused here may change only together with kFormat.
 namespace verbatim::gate {
 
 using verifier::Time;

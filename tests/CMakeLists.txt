@@ -56,6 +56,11 @@ set_tests_properties(HardwareScript.AgainstAMockCluster
   PROPERTIES ENVIRONMENT VERBATIM_BIN=${PROJECT_BINARY_DIR}/bin TIMEOUT 300)
 
 if(NOT VERBATIM_SANITIZE)
+  add_test(NAME Guide.Links
+    COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/install/check_links.py ${PROJECT_SOURCE_DIR})
+  add_test(NAME Guide.AuditAndHarden
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/run-genpolicy-guides ${PROJECT_BINARY_DIR}/bin)
+  set_tests_properties(Guide.AuditAndHarden PROPERTIES SKIP_RETURN_CODE 77)
   add_test(NAME Install.DebianPackage
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/package ${PROJECT_BINARY_DIR})
   add_test(NAME Compat.ReleasedNames

@@ -18,7 +18,7 @@ std::string block_of(const Parts& entries) {
   return block;
 }
 
-// The rules of docs/environment.md, in the obvious way.
+// The rules of docs/reference/run.md, in the obvious way.
 Parts approved_of(const Parts& entries) {
   Parts approved;
   for (const std::string& entry : entries) {

@@ -97,8 +97,7 @@ Term Parser::make(Kind kind, Location start, std::vector<Term> parts) const {
 Term Parser::name(bool allow_enabled_keyword) {
   const std::string_view word = text_of(token());
   // `contains` is a function too.
-  const bool enabled = !allow_enabled_keyword &&
-                       (word == "every" || word == "if" || word == "in") && enabled_.contains(word);
+  const bool enabled = !allow_enabled_keyword && word != "contains" && enabled_.contains(word);
   if (token().kind != Token::Kind::kName || is_reserved(word) || enabled) fail_expecting("a name");
   if (at_empty_set()) unsupported(token().where, "set() as part of a name");
   return {.kind = Kind::kVariable, .where = tokens_[at_++].where, .name = word};

@@ -251,7 +251,7 @@ TEST_F(Guide, RunsAsItIsWritten) {
   std::string script = "set -e -o pipefail; exec 2>&1 < \"$0\"\n";
   Words shown;
   bool is_console = false;
-  for (const std::string& line : gate::lines_in(read_file(source_path("docs/gate.md")))) {
+  for (const std::string& line : gate::lines_in(read_file(source_path("docs/guides/gate.md")))) {
     if (line.starts_with("```")) {
       is_console = line == "```console\n";
     } else if (is_console && (line.starts_with("$ ") || script.ends_with("\\\n"))) {
