@@ -18,10 +18,9 @@ namespace {
 // Trustee finds policy_data by searching the text, and must find what the agent evaluates.
 void require_one_policy_data(const std::string& text) {
   const rego::Outline outline{rego::Policy(text)};
-  for (const std::string& difference : policy::audit::decoder_differences(outline)) {
-    // The others are about characters that fool editors alone, and the review shows those.
-    if (difference.find(policy::kPolicyData) != difference.npos) refuse_difference(difference);
-  }
+  // Characters that fool only editors are no reason to refuse, since the review shows them.
+  if (const auto difference = policy::audit::other_policy_data(outline))
+    refuse_difference(*difference);
   const bool is_marked = text.find("policy_data := {") != text.npos;
   if (is_marked && policy::data_rule_of(outline) == nullptr) {
     refuse_difference("the text has \"policy_data := {\", but not as one rule of plain data");

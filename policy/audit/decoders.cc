@@ -30,6 +30,8 @@ std::optional<std::string> hidden_character(std::string_view text) {
   return std::nullopt;
 }
 
+}  // namespace
+
 // Tools find the data by its marker, and read the rest of the text as JSON.
 std::optional<std::string> other_policy_data(const rego::Outline& outline) {
   const std::string_view text = outline.text();
@@ -50,8 +52,6 @@ std::optional<std::string> other_policy_data(const rego::Outline& outline) {
   }
   return "policy_data has another value as JSON than as Rego";
 }
-
-}  // namespace
 
 std::vector<std::string> decoder_differences(const rego::Outline& outline) {
   std::vector<std::string> found;
