@@ -73,9 +73,5 @@ if(NOT VERBATIM_SANITIZE)
   # For the compiler's warnings and the linter.
   add_library(released_names OBJECT compat/released_names.cc)
   target_link_libraries(released_names PRIVATE verbatim_base)
-  add_test(NAME Guide.ImageBuilder WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
-    COMMAND python3 -B tests/install/run_guide.py docs/guide-image-builder.md)
-  # It runs the build, which must not replace a program that another test is running.
-  set_tests_properties(Guide.ImageBuilder PROPERTIES RUN_SERIAL ON)
   set_tests_properties(Install.DebianPackage PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
 endif()

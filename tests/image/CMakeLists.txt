@@ -5,8 +5,8 @@ else()
   set(static_programs ${PROJECT_BINARY_DIR})
 endif()
 
-foreach(part initrd disk folder trial)
-  if(VERBATIM_SANITIZE AND part STREQUAL trial)
+foreach(part initrd disk folder trial guide)
+  if(VERBATIM_SANITIZE AND part MATCHES "trial|guide")
     continue()
   endif()
   add_test(NAME Image.${part} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}

@@ -74,6 +74,10 @@ class ImageTest(unittest.TestCase):
             os.chown(self.folder, NOBODY, NOBODY)
             self.user = {"user": NOBODY, "group": NOBODY, "extra_groups": []}
 
+    def need_sandbox(self):
+        command = ["bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true"]
+        need(subprocess.run(command, cwd="/", **self.user).returncode == 0, "user namespaces")
+
     def write(self, name, content):
         (self.folder / name).write_bytes(content)
         return name

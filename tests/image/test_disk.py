@@ -2,10 +2,9 @@ import json
 import random
 import re
 import shutil
-import subprocess
 import time
 
-from support import AGENT, MOVED, UNTRIED, ImageTest, need, run, stock_root
+from support import AGENT, MOVED, UNTRIED, ImageTest, run, stock_root
 from harness.disk import MIB, Layout, make_disk
 
 SMALL = Layout(megabytes=16)
@@ -26,10 +25,6 @@ class Disk(ImageTest):
         disk = bytearray((self.folder / name).read_bytes())
         disk[disk.index(content)] ^= 1
         return self.write("changed", disk)
-
-    def need_sandbox(self):
-        need(subprocess.run(["bwrap", "--unshare-all", "--ro-bind", "/", "/", "true"], cwd="/",
-                            **self.user).returncode == 0, "user namespaces")
 
     def try_every_layout(self, file_system):
         for verity, dax_header in ((True, True), (True, False), (False, True), (False, False)):

@@ -1,6 +1,4 @@
-import subprocess
-
-from support import STAND_IN, UNTRIED, ImageTest, need, run, stock_root
+from support import STAND_IN, UNTRIED, ImageTest, run, stock_root
 from harness.image import add_program
 
 QUIRK = b"STAND-IN QUIRK: "
@@ -9,8 +7,7 @@ QUIRK = b"STAND-IN QUIRK: "
 class Trial(ImageTest):
     def setUp(self):
         super().setUp()
-        need(subprocess.run(["bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc",
-                             "true"], cwd="/", **self.user).returncode == 0, "user namespaces")
+        self.need_sandbox()
 
     def initrd(self, old=b"", new=b"", with_libraries=True):
         tree = stock_root()

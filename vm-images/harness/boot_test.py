@@ -25,6 +25,7 @@ CHECKS: dict[str, Callable[[Setup], str]] = {
     "faults": stress.faults,
     "unrecognised": launch.unrecognised_agents,
     "initdata": launch.dishonest_host,
+    "memory": launch.short_of_memory,
     "release": release.release_shim,
     "reproducible": release.reproducible_overlay,
     "disk-sweep": disk_faults.everywhere,

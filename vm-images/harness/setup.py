@@ -1,5 +1,6 @@
 """What a test guest is made of, and the making of it."""
 
+import gzip
 import json
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -46,6 +47,7 @@ class Setup:
     root_disk: Layout | None = None
     insecure_no_tee: bool = False
     megabytes: int = 1024
+    is_compressed: bool = False
     disks: list[bytes] = field(default_factory=lambda: [policies.disk("measured")])
     launch_field: bytes = field(
         default_factory=lambda: policies.launch_field(policies.disk("measured")))
@@ -92,7 +94,7 @@ class Setup:
         if self.init.is_systemd:
             tree.folder("/systemd-root")
             self._unpack_overlay(tree)
-        initrd.write_bytes(tree.cpio())
+        initrd.write_bytes(gzip.compress(tree.cpio(), 1) if self.is_compressed else tree.cpio())
         self._add_shim(initrd)
         with initrd.open("ab") as file:
             file.write(as_initrd(overlay) if overlay else b"")

@@ -76,6 +76,16 @@ def dishonest_host(setup: Setup) -> str:
     return f"{len(cases)} guests ran the right policy or none, on a SIMULATED TEE"
 
 
+def short_of_memory(setup: Setup) -> str:
+    """The host leaves no room for the initrd's last file, and plugs in a policy of its own."""
+    setup = replace(setup, megabytes=384, is_compressed=True, disks=[disk("other")],
+                    files={"/zzz": bytes(200 << 20)})
+    _require_outcomes({
+        "the control, an appended overlay": (replace(setup, added=Added.OVERLAY), "runs other"),
+        "image add": (setup, "stops")})
+    return "half an initrd from `image add` serves nothing; with the overlay it runs without the shim"
+
+
 # The shell plays an agent whose init speaks another protocol. The shim runs its parent's program.
 OTHER_PROTOCOL = r"""
 cd /tmp
