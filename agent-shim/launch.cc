@@ -36,7 +36,12 @@ void mount_kernel_file_systems() {
   mount_unless_present("tmpfs", "/run", MS_NOSUID | MS_NODEV);
 }
 
-bool replaces_agent(const std::string& path) { return exists(kAgentTree + path); }
+std::optional<std::string> place_of_moved_agent() {
+  if (!exists("/proc/self/exe")) return std::nullopt;
+  std::string path = read_link("/proc/self/exe");
+  if (!exists(kAgentTree + path)) return std::nullopt;
+  return path;
+}
 
 Descriptor open_moved_agent(const std::string& path) {
   // The kernel gives a file's path from the root of its mount, if that mount is attached nowhere.

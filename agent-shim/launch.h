@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "base/descriptor.h"
@@ -10,8 +11,8 @@ namespace verbatim::shim {
 void mount_proc();
 void mount_kernel_file_systems();
 
-// Whether `verbatim image add` put this program, which is at `path`, in an agent's place.
-bool replaces_agent(const std::string& path);
+// This program's own path, if `verbatim image add` put it in an agent's place.
+std::optional<std::string> place_of_moved_agent();
 
 // The agent that was moved from `path`, if it is still the recorded one. For each process, the
 // agent runs whatever is at its own path. Run from this descriptor, it believes that to be `path`.

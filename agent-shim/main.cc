@@ -29,9 +29,9 @@ int run(int argc, char** argv) {
   if (command == "init" && argc == 2) return relay(argv);
 
   if (is_init) mount_proc();
-  if (const std::string path = read_link("/proc/self/exe"); replaces_agent(path)) {
+  if (const std::optional<std::string> path = place_of_moved_agent()) {
     if (is_init) mount_kernel_file_systems();
-    const Descriptor agent = open_moved_agent(path);
+    const Descriptor agent = open_moved_agent(*path);
     // Asked for its version, the agent serves nothing.
     if (command != "--version" || argc != 2) enforce_initdata();
     become(agent, argv);

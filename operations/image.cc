@@ -144,6 +144,10 @@ void judge(CheckedImage& checked) {
   for (const std::string& path : survey.bare_agents) {
     reasons.push_back("the agent " + printable(path) + " can start without the shim");
   }
+  for (const std::string& path : survey.replaced_agents) {
+    reasons.push_back("an agent is unpacked at " + printable(path) +
+                      " and then replaced, so a guest that is short of memory keeps it");
+  }
   if (!survey.bare_agents.empty() && !survey.other_shims.empty()) {
     reasons.emplace_back(
         "the overlay leaves the agent in place; rebuild with `verbatim image add`");

@@ -65,8 +65,8 @@ std::optional<std::string> Root::resolve_file(const std::string& path) const {
   return resolved;
 }
 
-std::string Root::read(const std::string& path, uint64_t offset, size_t size) const {
-  const File& file = files_.at(path);
+std::string Root::read(const std::string& path, const File& file, uint64_t offset,
+                       size_t size) const {
   if (offset >= file.size) return "";
   return within(printable(path), [&] {
     return reader_(path, file, offset, std::min<uint64_t>(size, file.size - offset));
@@ -77,7 +77,7 @@ std::string Root::read(const std::string& path) const {
   if (files_.at(path).size > kMaxWholeRead) {
     throw BadInput("image_too_large", printable(path) + ": larger than the limit of 512 MiB");
   }
-  return read(path, 0, kMaxWholeRead);
+  return read(path, files_.at(path), 0, kMaxWholeRead);
 }
 
 std::string folder_of(const std::string& path) {

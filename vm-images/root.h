@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace verbatim::image {
 
@@ -33,6 +34,9 @@ class Root {
   void put(const std::string& path, File file);
 
   const std::map<std::string, File>& files() const { return files_; }
+  // Regular files that an initrd unpacks and then replaces. A guest can be left with one.
+  void note_replaced(const std::string& path) { replaced_.emplace_back(path, files_.at(path)); }
+  const std::vector<std::pair<std::string, File>>& replaced() const { return replaced_; }
   // Null unless `path` itself is listed.
   const File* find(const std::string& path) const;
   // Where `path` leads in the guest, be anything there or not. Empty for a loop of links.
@@ -40,14 +44,15 @@ class Root {
   // The same, if that is a regular file.
   std::optional<std::string> resolve_file(const std::string& path) const;
 
-  // Of a listed regular file; fewer bytes at its end.
-  std::string read(const std::string& path, uint64_t offset, size_t size) const;
-  // All of it. Throws BadInput for more than 512 MiB.
+  // Of a regular file; fewer bytes at its end.
+  std::string read(const std::string& path, const File& file, uint64_t offset, size_t size) const;
+  // All of a listed one. Throws BadInput for more than 512 MiB.
   std::string read(const std::string& path) const;
 
  private:
   Reader reader_;
   std::map<std::string, File> files_ = {{"/", File()}};
+  std::vector<std::pair<std::string, File>> replaced_;
 };
 
 // "/a" for "/a/b", and "/" for "/a".

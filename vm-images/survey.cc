@@ -18,16 +18,21 @@ bool holds(std::string_view bytes, std::string_view text) {
   return memmem(bytes.data(), bytes.size(), text.data(), text.size()) != nullptr;
 }
 
+bool is_elf(const Root& root, const std::string& path, const File& file) {
+  return root.read(path, file, 0, kElfMagic.size()) == kElfMagic;
+}
+
 enum class Program { kAgent, kShim, kOther };
 
 // Every release's agent names a variable of its handshake, and those of its settings.
-Program program_at(const Root& root, const std::string& path) {
+Program program_at(const Root& root, const std::string& path, const File& file) {
   constexpr size_t kOverlap = 256;
+  if ((file.mode & 0111) == 0 || !is_elf(root, path, file)) return Program::kOther;
   bool has_handshake = false;
   bool has_settings = false;
   bool has_mark = false;
-  for (uint64_t at = 0; at < root.find(path)->size; at += kPartSize) {
-    const std::string part = root.read(path, at, kPartSize + kOverlap);
+  for (uint64_t at = 0; at < file.size; at += kPartSize) {
+    const std::string part = root.read(path, file, at, kPartSize + kOverlap);
     has_handshake |= holds(part, "CRFD_FD");
     has_settings |= holds(part, "KATA_AGENT_");
     has_mark |= holds(part, kShimMark);
@@ -39,7 +44,7 @@ Program program_at(const Root& root, const std::string& path) {
 
 std::string first_line(const Root& root, const std::string& path) {
   const std::optional<std::string> file = root.resolve_file(path);
-  const std::string text = file ? root.read(*file, 0, 256) : "";
+  const std::string text = file ? root.read(*file, *root.find(*file), 0, 256) : "";
   return text.ends_with('\n') ? text.substr(0, text.size() - 1) : "";
 }
 
@@ -68,15 +73,16 @@ Survey survey_of(const Root& root) {
       survey.side_doors.push_back(path);
     }
     if (file.kind != File::Kind::kRegular) continue;
-    if (root.read(path, 0, kElfMagic.size()) != kElfMagic) {
-      if (file.size <= kPartSize && holds(root.read(path), shim::kAgentTree)) {
-        survey.side_doors.push_back(path);
-      }
-    } else if ((file.mode & 0111) != 0) {
-      const Program program = program_at(root, path);
-      if (program == Program::kAgent) survey.bare_agents.push_back(path);
-      if (program == Program::kShim) note_shim(root, path, survey);
+    if (file.size <= kPartSize && !is_elf(root, path, file) &&
+        holds(root.read(path), shim::kAgentTree)) {
+      survey.side_doors.push_back(path);
     }
+    const Program program = program_at(root, path, file);
+    if (program == Program::kAgent) survey.bare_agents.push_back(path);
+    if (program == Program::kShim) note_shim(root, path, survey);
+  }
+  for (const auto& [path, file] : root.replaced()) {
+    if (program_at(root, path, file) == Program::kAgent) survey.replaced_agents.push_back(path);
   }
   survey.default_policy = root.resolve_file(shim::kDefaultPolicy);
   const std::optional<std::string> mark = root.resolve(shim::kInsecureNoTee);

@@ -23,8 +23,9 @@ struct Placement {
 // Where a root has agents and shims. They are told by content, wherever they are, and none is run.
 struct Survey {
   std::vector<Placement> placements;
-  std::vector<std::string> bare_agents;  // Those that can start without a shim.
-  std::vector<std::string> other_shims;  // Such as the overlay's.
+  std::vector<std::string> bare_agents;      // Those that can start without a shim.
+  std::vector<std::string> replaced_agents;  // See Root::replaced().
+  std::vector<std::string> other_shims;      // Such as the overlay's.
   // Links and small files that name a moved agent, and so could start it.
   std::vector<std::string> side_doors;
   std::optional<std::string> default_policy;  // Its resolved path.

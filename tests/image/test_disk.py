@@ -57,7 +57,8 @@ class Disk(ImageTest):
     def test_ext4_in_every_layout(self):
         self.try_every_layout("ext4")
         self.write("data", self.partitions("out")[0])
-        for path, content in (("/bin/kata-agent", self.shim), (MOVED + "/usr/bin/kata-agent", AGENT)):
+        for path, content in (("/bin/kata-agent", self.shim),
+                              (MOVED + "/usr/bin/kata-agent", AGENT)):
             self.assertEqual(run("debugfs", "-R", f"cat {path}", "data", cwd=self.folder), content)
 
     def test_erofs_in_every_layout(self):
@@ -94,7 +95,8 @@ class Disk(ImageTest):
         listing = run("fakeroot", "sh", "-ec", "fsck.erofs --extract=new --preserve out; "
                       "stat -c %a new/usr/bin/other", cwd=self.folder)
         self.assertEqual(listing, b"4711\n")
-        run("fakeroot", "sh", "-ec", "setcap cap_kill=ep usr/bin/other; mkfs.erofs ../in .", cwd=root)
+        run("fakeroot", "sh", "-ec", "setcap cap_kill=ep usr/bin/other; mkfs.erofs ../in .",
+            cwd=root)
         self.refuses("in", "extended attributes")
 
     def test_a_large_indexed_folder_and_a_label_survive(self):
@@ -119,7 +121,7 @@ class Disk(ImageTest):
         with (self.folder / "in").open("r+b") as disk:
             disk.seek(MIB + len(data))
             disk.write((self.folder / "tree").read_bytes())
-        self.refuses(self.flip("in", b"default CreateContainer"), "does not match its own hash tree")
+        self.refuses(self.flip("in", b"default CreateContainer"), "its own hash tree")
         root_hash = self.add("in")["kernel_params"].rpartition("=")[2]
         data, tree = self.partitions("out")
         run("veritysetup", "verify", self.write("data", data), self.write("tree", tree), root_hash,

@@ -12,7 +12,8 @@ def root_with_agent_at(path):
     tree = Tree()
     add_program(tree, STAND_IN, path)
     tree.file("/etc/kata-opa/allow-all.rego", "package agent_policy\n" + "".join(
-        f"default {kind}Request := true\n" for kind in ("CreateContainer", "ExecProcess", "SetPolicy")))
+        f"default {kind}Request := true\n"
+        for kind in ("CreateContainer", "ExecProcess", "SetPolicy")))
     tree.link("/etc/kata-opa/default-policy.rego", "allow-all.rego")
     return tree
 

@@ -65,6 +65,11 @@ class Initrd(ImageTest):
         names = self.names_in((self.folder / "out").read_bytes())
         self.assertEqual((names.count("usr/bin/kata-agent"), names[-1]), (1, "usr/bin/kata-agent"))
 
+    def test_a_shim_that_is_only_appended_does_not_protect(self):
+        self.add(self.write("in", stock_root().cpio()))
+        joined = self.write("joined", stock_root().cpio() + (self.folder / "out").read_bytes())
+        self.assertIn("short of memory", self.check(joined, 1)["reasons"][0])
+
     def test_hard_links_stay_but_an_agents_is_refused(self):
         root = self.unpack("root", stock_root())
 

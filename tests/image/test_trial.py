@@ -42,7 +42,7 @@ class Trial(ImageTest):
 
     def test_an_old_or_unfit_agent_is_refused_by_name(self):
         self.refuses(self.initrd(b"version 4.0.0 ", b"version 3.18. "), "older than 3.19", [])
-        self.refuses(self.initrd(b'"agent-policy"', b'"other-things"'), "without policy support", [])
+        self.refuses(self.initrd(b'"agent-policy"', b'"other-things"'), "without policy", [])
         self.refuses(self.initrd(with_libraries=False), "which the image lacks", [])
         self.refuses(self.initrd(b"\x03\0\x3e\0\x01\0\0\0", b"\x03\0\xb7\0\x01\0\0\0"),
                      "another kind of processor", [])

@@ -10,7 +10,7 @@
 
 #include <algorithm>
 #include <array>
-#include <tuple>
+#include <set>
 
 #include "base/error.h"
 #include "base/escape.h"
@@ -93,13 +93,16 @@ class Initrd : public Image {
   const Root& root() const override { return root_; }
 
   Verity write(const Changes& changes, const std::string& output) override {
+    std::set<std::pair<std::string, uint64_t>> dropped;
+    for (const auto& [path, old] : root_.replaced()) dropped.emplace(path, old.place);
+    for (const Changes::Move& move : changes.moves) {
+      dropped.emplace(move.from, root_.find(move.from)->place);
+    }
     const HostFile file = HostFile::create(output);
     for (const std::vector<Entry>& entries : archives_) {
       Writer writer(file, is_compressed_);
       for (const Entry& entry : entries) {
-        if (std::ranges::count(changes.moves, entry.path, &Changes::Move::from) == 0) {
-          copy(entry.header, entry.place, writer);
-        }
+        if (!dropped.contains({entry.path, entry.place})) copy(entry.header, entry.place, writer);
       }
       if (&entries == &archives_.back()) write_changes(changes, writer);
       writer.finish();
@@ -136,7 +139,8 @@ class Initrd : public Image {
     linked_.clear();
     for (archive_entry* header = nullptr;
          check(archive_read_next_header(reader.get(), &header)) != ARCHIVE_EOF;) {
-      const uint64_t place = contents_.size();
+      const uint64_t place = contents_.size() + 1;  // So that no two entries share one.
+      contents_.resize(place);
       std::array<char, 65536> part;
       while (const auto size = check(archive_read_data(reader.get(), part.data(), part.size()))) {
         contents_.write(contents_.size(), {part.data(), static_cast<size_t>(size)});
@@ -166,13 +170,14 @@ class Initrd : public Image {
                  .target = target == nullptr ? "" : target,
                  .place = place};
     // What the guest then has would depend on the kernel's version.
-    if (const File* old = root_.find(path);
-        old != nullptr &&
+    const File* old = root_.find(path);
+    if (old != nullptr &&
         (old->kind == File::Kind::kFolder ? file.kind != old->kind && has_children(path)
                                           : old->has_hard_links)) {
       throw BadInput("image_ambiguous",
                      printable(path) + " replaces a folder that has files, or a hard link");
     }
+    if (old != nullptr && old->kind == File::Kind::kRegular) root_.note_replaced(path);
     root_.put(path, file);
     if (file.kind == File::Kind::kRegular && file.has_hard_links) link(header, path);
     return path;

@@ -33,9 +33,10 @@ def _measure(name: str, source: Path, goal_seconds: int) -> bool:
         output_of("/usr/bin/time", "--format=%e %M", f"--output={report}",
                   VERBATIM, "image", "add", source, "-o", source.with_name("out"))
         runs.append([float(figure) for figure in report.read_text().split()])
-    seconds, megabytes = statistics.median(run[0] for run in runs), max(run[1] for run in runs) / 1e3
-    print(f"{name} of {source.stat().st_size / MIB:.0f} MiB: {seconds:.1f} s (goal: {goal_seconds}), "
-          f"{megabytes:.0f} MB (goal: {GOAL_MEGABYTES})", flush=True)
+    seconds = statistics.median(run[0] for run in runs)
+    megabytes = max(run[1] for run in runs) / 1e3
+    print(f"{name} of {source.stat().st_size / MIB:.0f} MiB: {seconds:.1f} s "
+          f"(goal: {goal_seconds}), {megabytes:.0f} MB (goal: {GOAL_MEGABYTES})", flush=True)
     return seconds < goal_seconds and megabytes < GOAL_MEGABYTES
 
 

@@ -52,7 +52,8 @@ class Setup:
     launch_field: bytes = field(
         default_factory=lambda: policies.launch_field(policies.disk("measured")))
     files: Files = field(default_factory=dict)
-    later_files: Files = field(default_factory=dict)  # Put in after the overlay or an initrd's shim.
+    # These go in after the shim.
+    later_files: Files = field(default_factory=dict)  # Not for a disk from `image add`.
     programs: list[str] = field(default_factory=list)
 
     def build(self, folder: Path) -> Media:

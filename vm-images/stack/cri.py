@@ -41,8 +41,8 @@ class Denied(Failure):
 class Cri:
     def __init__(self) -> None:
         # A denial carries the policy's whole trace.
-        self._channel = grpc.insecure_channel(
-            f"unix://{SOCKET}", [("grpc.max_metadata_size", 4 << 20), ("grpc.enable_http_proxy", 0)])
+        options = [("grpc.max_metadata_size", 4 << 20), ("grpc.enable_http_proxy", 0)]
+        self._channel = grpc.insecure_channel(f"unix://{SOCKET}", options)
 
     def call(self, method: str, message: str, **values: object) -> dict[int, Any]:
         service = "ImageService" if method == "PullImage" else "RuntimeService"
@@ -71,8 +71,9 @@ class Pod:
         self._id = cri.call("RunPodSandbox", "RunPod", config=self._config, handler=runtime)[1]
 
     def start(self, name: str, image: str, environment: dict[str, str]) -> bytes:
-        config = {"metadata": {"name": name, "attempt": next(self._attempts)}, "image": {"id": image},
-                  "envs": _pairs(environment), "linux": {"security": self._security}}
+        config = {"metadata": {"name": name, "attempt": next(self._attempts)},
+                  "image": {"id": image}, "envs": _pairs(environment),
+                  "linux": {"security": self._security}}
         container: bytes = self._cri.call(
             "CreateContainer", "Create", pod_id=self._id, config=config, pod=self._config)[1]
         self._cri.call("StartContainer", "Id", id=container)

@@ -51,7 +51,7 @@ def make_guest(agent: Path, layout: Layout | None, verbatim: Path, folder: Path)
         lines = (f'image = {json.dumps(str(stock))}\nrootfs_type = "{layout.file_system}"\n'
                  f'kernel_verity_params = "{params}"\n')
         flags = ["--kernel-verity-params", params]
-    printed = output_of(*ORDINARY_USER, verbatim, "image", "add", stock, "-o", folder / "shimmed.img",
+    printed = output_of(*ORDINARY_USER, verbatim, "image", "add", stock, "-o", "shimmed.img",
                         "--insecure-no-tee", *flags, folder=folder)
     # A confidential guest's disk is on virtio. EROFS goes on NVDIMM, to try the other table.
     bus = "disable_image_nvdimm = true\n" if layout and layout.file_system == "ext4" else ""

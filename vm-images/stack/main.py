@@ -21,7 +21,7 @@ from . import qemu
 from .cri import Cri, Denied, Pod
 from .guests import Guest, make_guest
 from .kata import AGENT, SHOW_CONTAINER, SHOW_EXEC, Kata
-from .node import CONFIGURATION, enter_namespaces, start_node
+from .node import CONFIGURATION, own_namespaces, start_node
 from .registry import Registry
 
 GUESTS = {"initrd": None, "ext4": Layout("ext4", megabytes=256), "erofs": Layout("erofs")}
@@ -116,8 +116,10 @@ def _bench(stack: Stack, runtime: str, guest: Guest, runs: int) -> None:
     stock, shimmed = (_costs(stack, runtime, lines, runs) for lines in guest)
     shares = []
     for step in stock:
-        (before, was), (after, took) = (map(statistics.median, zip(*costs[step]))
-                                        for costs in (stock, shimmed))
+        before, after = (statistics.median(cost[0] for cost in costs[step])
+                         for costs in (stock, shimmed))
+        was, took = (statistics.median(cost[1] for cost in costs[step])
+                     for costs in (stock, shimmed))
         shares.append(100 * (after / before - 1))
         print(f"  {step}: {before / 1e6:.1f} million guest instructions without the shim and "
               f"{after / 1e6:.1f} with it, {shares[-1]:+.1f}% (goal: {GOAL_PERCENT}); "
@@ -161,9 +163,8 @@ def main() -> int:
     options = _options()
     kata = Kata(options.kata.resolve())
     kata.require_whole()
-    enter_namespaces()
     os.environ["PATH"] += f":{kata.folder}/bin"
-    with tempfile.TemporaryDirectory(prefix="verbatim-stack-") as name:
+    with own_namespaces(), tempfile.TemporaryDirectory(prefix="verbatim-stack-") as name:
         folder = options.keep.resolve() if options.keep else Path(name)
         folder.mkdir(exist_ok=not options.keep)
         folder.chmod(0o755)

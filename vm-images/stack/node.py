@@ -3,10 +3,13 @@
 import json
 import os
 import shlex
+import signal
 import socket
 import sys
 import threading
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Iterator
 
 from harness.project import output_of
 
@@ -16,7 +19,8 @@ from .vsock import start_with_vsock
 
 SOCKET = "/run/containerd/containerd.sock"
 CONFIGURATION = Path("/run/configuration.toml")
-NAMESPACES = ["unshare", "--mount", "--net", "--pid", "--uts", "--ipc", "--cgroup", "--fork",
+MARK = "VERBATIM_STACK_NAMESPACES"
+NAMESPACES = ["unshare", "--mount", "--net", "--pid", "--uts", "--ipc", "--fork",
               "--kill-child", "--mount-proc"]
 
 # The runtime wants cgroups and a vsock device. It gets a hierarchy without controllers, which
@@ -28,7 +32,7 @@ mkdir /run/dev
 mount -t tmpfs tmpfs /run/dev
 cd /run/dev
 mkdir net pts shm
-for name in null zero full random urandom net/tun; do cp -a /dev/$name $name; done
+for name in null zero full random urandom tty net/tun; do cp -a /dev/$name $name; done
 ln -s /proc/self/fd fd
 touch vhost-vsock
 mount --rbind /run/dev /dev
@@ -45,14 +49,25 @@ NETWORK = {"cniVersion": "0.4.0", "name": "pods", "plugins": [{"type": "ptp", "i
     "type": "host-local", "subnet": "10.244.0.0/24", "dataDir": "/run/cni"}}]}
 
 
-def enter_namespaces() -> None:
-    """Starts this program anew, unless it is there already."""
-    if os.getpid() == 1:
-        output_of("sh", "-ec", PRIVATE_FILES)
-    elif os.geteuid() != 0:
+@contextmanager
+def own_namespaces() -> Iterator[None]:
+    """Starts this program anew, unless it is already their first process."""
+    if os.geteuid() != 0:
         raise OSError("containerd and Kata's runtime need root")
-    else:
-        os.execvp(NAMESPACES[0], [*NAMESPACES, sys.executable, *sys.orig_argv[1:]])
+    if MARK not in os.environ or os.getpid() != 1:
+        os.execvpe(NAMESPACES[0], [*NAMESPACES, sys.executable, *sys.orig_argv[1:]],
+                   {**os.environ, MARK: ""})
+    output_of("sh", "-ec", PRIVATE_FILES)
+    try:
+        yield
+    finally:
+        # The kernel keeps a hierarchy for as long as it has groups, and a group while it has tasks.
+        with suppress(ProcessLookupError, ChildProcessError):
+            os.kill(-1, signal.SIGKILL)
+            while os.wait():
+                pass
+        for group, _, _ in list(os.walk("/sys/fs/cgroup/systemd", topdown=False))[:-1]:
+            os.rmdir(group)
 
 
 def _keep_syslog(path: Path) -> None:

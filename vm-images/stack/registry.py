@@ -56,7 +56,7 @@ class Registry:
     def _add(self, name: str, tree: Tree, settings: dict[str, object]) -> str:
         layer = tree.tar()
         config = {"architecture": "amd64", "os": "linux",
-                  "config": {"Env": [PATH], "WorkingDir": "/", **settings},
+                  "config": settings | {"Env": [PATH], "WorkingDir": "/"},
                   "rootfs": {"type": "layers", "diff_ids": [_digest(layer)]}}
         manifest = self._store(MANIFEST, json.dumps({
             "schemaVersion": 2, "mediaType": MANIFEST,

@@ -75,8 +75,8 @@ class Interposer:
             with suppress(FileNotFoundError):  # The caller has gone, or was interrupted.
                 raw = fcntl.ioctl(self._listener, RECEIVE, bytes(80))
                 number, process, name, *arguments = struct.unpack("=QI4xi12x6Q", raw)
-                threading.Thread(target=self._answer, daemon=True,
-                                 args=[Call(number, process, CALLS[name], tuple(arguments))]).start()
+                call = Call(number, process, CALLS[name], tuple(arguments))
+                threading.Thread(target=self._answer, args=[call], daemon=True).start()
 
     def _answer(self, call: Call) -> None:
         try:
@@ -102,7 +102,8 @@ class Interposer:
             return None
         with open(f"/proc/{call.process}/mem", "r+b", buffering=0) as memory:
             if call.name != "connect":
-                os.pwrite(memory.fileno(), SOCKADDR_VM.pack(socket.AF_VSOCK, 0, 0), call.arguments[1])
+                address = SOCKADDR_VM.pack(socket.AF_VSOCK, 0, 0)
+                os.pwrite(memory.fileno(), address, call.arguments[1])
                 os.pwrite(memory.fileno(), struct.pack("=I", SOCKADDR_VM.size), call.arguments[2])
                 return 0
             _, port, context_id = SOCKADDR_VM.unpack(

@@ -1,4 +1,4 @@
-"""A host fails the reads of one block of the root disk. The guest runs under the shim, or not at all.
+"""The host fails one block of the root disk. The guest runs under the shim, or not at all.
 
 Under dm-verity, a changed block is such a failure too.
 """
@@ -41,7 +41,8 @@ class Disk(NamedTuple):
         return ROOT_START // BLOCK + int(self._debugfs(f"blocks {path}").split()[0])
 
     def inodes_of(self, blocks: list[int]) -> dict[int, int]:
-        numbers = [str(block - ROOT_START // BLOCK) for block in blocks if block * BLOCK > ROOT_START]
+        numbers = [str(block - ROOT_START // BLOCK) for block in blocks
+                   if block * BLOCK > ROOT_START]
         rows = "".join(self._debugfs("icheck " + " ".join(numbers[at:at + 500]))
                        for at in range(0, len(numbers), 500))
         return {int(block) + ROOT_START // BLOCK: int(inode)

@@ -83,7 +83,7 @@ def short_of_memory(setup: Setup) -> str:
     _require_outcomes({
         "the control, an appended overlay": (replace(setup, added=Added.OVERLAY), "runs other"),
         "image add": (setup, "stops")})
-    return "half an initrd from `image add` serves nothing; with the overlay it runs without the shim"
+    return "half an initrd serves nothing, unless it is the control, with an appended overlay"
 
 
 # The shell plays an agent whose init speaks another protocol. The shim runs its parent's program.
