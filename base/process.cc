@@ -80,10 +80,11 @@ bool follow(pid_t child, std::chrono::milliseconds time, size_t max_output, Stre
   }
 }
 
-// SIGTERM comes first, so that git can remove its lock files.
-void stop(pid_t child) {
+// Gives the child `time` to end by itself. SIGTERM comes next, so that git can remove its lock
+// files.
+void stop(pid_t child, std::chrono::milliseconds time) {
   Stream none;
-  kill(child, SIGTERM);
+  if (!follow(child, time, 0, none, none)) kill(child, SIGTERM);
   if (!follow(child, kTimeToCleanUp, 0, none, none)) kill(child, SIGKILL);
   wait_for_exit(child);
 }
@@ -108,7 +109,7 @@ Finished finish(const Program& program, pid_t child, Stream out, Stream err) {
   try {
     if (!follow(child, program.deadline, program.max_output, out, err)) throw over_limit(program);
   } catch (...) {
-    stop(child);
+    stop(child, {});
     throw;
   }
   return {wait_for_exit(child), std::move(out.text), std::move(err.text)};
@@ -182,7 +183,10 @@ Dialogue::Dialogue(Program program) : program_(std::move(program)) {
   child_ = start(program_, {theirs.get(), theirs.get(), errors_.descriptor()});
 }
 
-Dialogue::~Dialogue() { stop(child_); }
+Dialogue::~Dialogue() {
+  socket_ = Descriptor();
+  stop(child_, program_.deadline);
+}
 
 std::string Dialogue::ask(const std::string& line) {
   const std::string text = line + '\n';

@@ -16,6 +16,9 @@ from pathlib import Path
 DATA = Path(__file__).resolve().parents[3] / "shared/data"
 OLD, NEW = (Path(folder).resolve() / "verbatim" for folder in sys.argv[1:])
 FILES = sorted(path for path in DATA.rglob("*") if path.is_file())
+SIMULATED = [word.replace("@", "cases/verify-allow-all/simulated/") for word in (
+    "@report.bin", "--collateral=@collateral", "--expect=@expect.json", "--at=2026-12-26",
+    "--insecure-trust-root=@collateral/ark.pem")]
 
 
 def run(program, words, folder=DATA):
@@ -51,6 +54,8 @@ def evidence_commands(evidence, times):
     collateral = ["--cache=/nonexistent", f"--collateral={DATA}/attestation"]
     for time in times:
         yield ["verify", evidence, *collateral, f"--at={time}", "--json"]
+        yield ["verify", evidence, *collateral, f"--at={time}",
+               "--skip=nonce,measurement,initdata,revocation,tcb"]
     yield ["verify", evidence, *collateral, f"--at={times[0]}", "--skip=nonce,measurement",
            "--azure-vtpm", f"--initdata={DATA}/cases/verify-allow-all/initdata.toml"]
 
@@ -75,6 +80,7 @@ def gate_commands(policies, evidence, work):
                   "--review-digest", review["review_digest"]])
         assert run(OLD, ["gate", "accept", gate, proposal])[0] == 0
         trust = ["--cache=/nonexistent", f"--collateral={DATA}/attestation", "--at=2026-07-15"]
+        yield ["verify", *SIMULATED, "--gate", gate]
         yield ["gate", "export", gate, "--json"]
         yield ["gate", "status", gate, f"--evidence={evidence[0]}", *trust]
         yield ["verify", *evidence, "--gate", gate, *trust, "--json"]
@@ -103,6 +109,7 @@ def commands(work):
     for path in evidence:
         yield from evidence_commands(path, ["2026-07-15", "2025-07-01", "2023-07-01"])
     yield from gate_commands(policies, evidence, work)
+    yield ["verify", *SIMULATED, "--initdata=cases/verify-allow-all/initdata.toml"]
 
 
 def main():
