@@ -38,6 +38,10 @@ add_test_folder(initdata verbatim_initdata)
 add_test_folder(rego verbatim_rego PkgConfig::YAML)
 add_test_folder(policy verbatim_audit verbatim_initdata)
 add_test_folder(agent-shim native_guest verbatim_home verbatim_shim_parts verbatim_initdata_core)
+if(VERBATIM_SANITIZE)
+  target_link_libraries(agent_shim_tests PRIVATE unconfined)
+endif()
+add_test_folder(confine verbatim_shim_parts)
 add_dependencies(policy_tests verbatim)
 add_test_folder(cli)
 add_dependencies(cli_tests verbatim verbatim-show-probe verbatim-simulate-snp)
@@ -49,6 +53,7 @@ add_dependencies(api_tests verbatim)
 add_subdirectory(gate)
 add_subdirectory(pss)
 add_subdirectory(guest)
+add_subdirectory(image)
 
 add_test(NAME HardwareScript.AgainstAMockCluster
   COMMAND python3 -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/vm-images)
@@ -68,9 +73,5 @@ if(NOT VERBATIM_SANITIZE)
   # For the compiler's warnings and the linter.
   add_library(released_names OBJECT compat/released_names.cc)
   target_link_libraries(released_names PRIVATE verbatim_base)
-  add_test(NAME Guide.ImageBuilder WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
-    COMMAND python3 -B tests/install/run_guide.py docs/guide-image-builder.md)
-  # It runs the build, which must not replace a program that another test is running.
-  set_tests_properties(Guide.ImageBuilder PROPERTIES RUN_SERIAL ON)
   set_tests_properties(Install.DebianPackage PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
 endif()
