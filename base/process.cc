@@ -35,9 +35,9 @@ struct Stream {
     while (reader && text.size() <= limit) {
       const ssize_t size = read(reader.get(), buffer.data(), buffer.size());
       if (size < 0 && errno == EAGAIN) return;
-      if (size < 0 && errno != EINTR) throw cannot("read a program's output", errno);
+      if (size < 0 && errno != EINTR) error = errno;
       if (size > 0) text.append(buffer.data(), static_cast<size_t>(size));
-      if (size == 0) reader = Descriptor();
+      if (size == 0 || error != 0) reader = Descriptor();
     }
   }
 
@@ -52,6 +52,7 @@ struct Stream {
 
   Descriptor reader;
   std::string text;
+  int error = 0;
 };
 
 // Leaves the child to be waited for, so that its id is not reused.
@@ -108,6 +109,9 @@ pid_t start(const Program& program, const std::array<int, 3>& standard) {
 Finished finish(const Program& program, pid_t child, Stream out, Stream err) {
   try {
     if (!follow(child, program.deadline, program.max_output, out, err)) throw over_limit(program);
+    if (const int error = std::max(out.error, err.error)) {
+      throw cannot("read the output of " + program.words[0], error);
+    }
   } catch (...) {
     stop(child, {});
     throw;
