@@ -35,9 +35,9 @@ struct Stream {
     while (reader && text.size() <= limit) {
       const ssize_t size = read(reader.get(), buffer.data(), buffer.size());
       if (size < 0 && errno == EAGAIN) return;
-      if (size < 0 && errno != EINTR) throw cannot("read a program's output", errno);
+      if (size < 0 && errno != EINTR) error = errno;
       if (size > 0) text.append(buffer.data(), static_cast<size_t>(size));
-      if (size == 0) reader = Descriptor();
+      if (size == 0 || error != 0) reader = Descriptor();
     }
   }
 
@@ -52,6 +52,7 @@ struct Stream {
 
   Descriptor reader;
   std::string text;
+  int error = 0;
 };
 
 // Leaves the child to be waited for, so that its id is not reused.
@@ -80,10 +81,11 @@ bool follow(pid_t child, std::chrono::milliseconds time, size_t max_output, Stre
   }
 }
 
-// SIGTERM comes first, so that git can remove its lock files.
-void stop(pid_t child) {
+// Gives the child `time` to end by itself. SIGTERM comes next, so that git can remove its lock
+// files.
+void stop(pid_t child, std::chrono::milliseconds time) {
   Stream none;
-  kill(child, SIGTERM);
+  if (!follow(child, time, 0, none, none)) kill(child, SIGTERM);
   if (!follow(child, kTimeToCleanUp, 0, none, none)) kill(child, SIGKILL);
   wait_for_exit(child);
 }
@@ -107,8 +109,11 @@ pid_t start(const Program& program, const std::array<int, 3>& standard) {
 Finished finish(const Program& program, pid_t child, Stream out, Stream err) {
   try {
     if (!follow(child, program.deadline, program.max_output, out, err)) throw over_limit(program);
+    if (const int error = std::max(out.error, err.error)) {
+      throw cannot("read the output of " + program.words[0], error);
+    }
   } catch (...) {
-    stop(child);
+    stop(child, {});
     throw;
   }
   return {wait_for_exit(child), std::move(out.text), std::move(err.text)};
@@ -182,7 +187,10 @@ Dialogue::Dialogue(Program program) : program_(std::move(program)) {
   child_ = start(program_, {theirs.get(), theirs.get(), errors_.descriptor()});
 }
 
-Dialogue::~Dialogue() { stop(child_); }
+Dialogue::~Dialogue() {
+  socket_ = Descriptor();
+  stop(child_, program_.deadline);
+}
 
 std::string Dialogue::ask(const std::string& line) {
   const std::string text = line + '\n';
