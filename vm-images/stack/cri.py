@@ -2,6 +2,7 @@
 
 import itertools
 import uuid
+from pathlib import Path
 from typing import Any
 
 import grpc  # type: ignore[import]
@@ -13,6 +14,13 @@ from .node import SOCKET
 
 PATIENCE_SECONDS = 600
 OWN_PID_NAMESPACE = {"pid": 1}
+# What a kubelet asks for a container that is not privileged.
+SECURITY = {
+    "namespaces": OWN_PID_NAMESPACE,
+    "masked_paths": ["/sys/firmware", *(f"/proc/{name}" for name in (
+        "acpi asound kcore keys latency_stats sched_debug scsi timer_list timer_stats".split()))],
+    "readonly_paths": [f"/proc/{name}" for name in "bus fs irq sys sysrq-trigger".split()],
+}
 
 # As in harness/protobuf.py, from Kubernetes's runtime/v1/api.proto.
 MESSAGES = {
@@ -26,7 +34,9 @@ MESSAGES = {
     "Namespaces": "network pid",
     "Pair": "key value",
     "Create": "pod_id config:Container pod:Pod",
-    "Container": "metadata:Name image:Id - - - envs:Pair - - - - - - - - linux:Linux",
+    "Container": "metadata:Name image:Id - - - envs:Pair mounts:Mount - - - - - - - "
+                 "linux:Linux",
+    "Mount": "container_path host_path",
     "Name": "name attempt",
     "Linux": "- security:Security",
     "Security": "- - namespaces:Namespaces - - - - - - - - - masked_paths readonly_paths",
@@ -54,13 +64,9 @@ class Cri:
 
 
 class Pod:
-    def __init__(self, cri: Cri, runtime: str, name: str, annotations: dict[str, str],
-                 paths: dict[str, list[str]]) -> None:
-        """`paths` has the MaskedPaths and ReadonlyPaths that a kubelet asks for."""
+    def __init__(self, cri: Cri, runtime: str, name: str, annotations: dict[str, str]) -> None:
         self._cri = cri
         self._attempts = itertools.count()
-        self._security = {"namespaces": OWN_PID_NAMESPACE, "masked_paths": paths["MaskedPaths"],
-                          "readonly_paths": paths["ReadonlyPaths"]}
         uid = str(uuid.uuid4())
         self._config: Json = {
             "metadata": {"name": name, "uid": uid, "namespace": "default"},
@@ -68,12 +74,18 @@ class Pod:
             "log_directory": f"/var/log/pods/default_{name}_{uid}",
             "annotations": _pairs(annotations),
             "linux": {"cgroup_parent": "/pods", "security": {"namespaces": OWN_PID_NAMESPACE}}}
+        self._mounts = []
+        for path in ("/etc/hosts", "/dev/termination-log"):
+            source = Path("/run/pods", uid, Path(path).name)
+            source.parent.mkdir(parents=True, exist_ok=True)
+            source.touch()
+            self._mounts.append({"container_path": path, "host_path": str(source)})
         self._id = cri.call("RunPodSandbox", "RunPod", config=self._config, handler=runtime)[1]
 
     def start(self, name: str, image: str, environment: dict[str, str]) -> bytes:
         config = {"metadata": {"name": name, "attempt": next(self._attempts)},
-                  "image": {"id": image}, "envs": _pairs(environment),
-                  "linux": {"security": self._security}}
+                  "image": {"id": image}, "envs": _pairs(environment), "mounts": self._mounts,
+                  "linux": {"security": SECURITY}}
         container: bytes = self._cri.call(
             "CreateContainer", "Create", pod_id=self._id, config=config, pod=self._config)[1]
         self._cri.call("StartContainer", "Id", id=container)

@@ -61,7 +61,7 @@ disable_selinux = true
 disable_guest_selinux = true
 
 [agent.kata]
-dial_timeout = 300
+dial_timeout = 120
 
 [runtime]
 name = "virt_container"
@@ -73,11 +73,6 @@ sandbox_cgroup_only = true
 static_sandbox_resource_mgmt = true
 create_container_timeout = 300
 """
-
-    def settings(self) -> dict[str, dict[str, dict[str, list[str]]]]:
-        settings: dict[str, dict[str, dict[str, list[str]]]] = json.loads(
-            (self.folder / SETTINGS).read_text())
-        return settings
 
     def with_policy(self, manifest: str, pause_image: str, folder: Path) -> str:
         """The manifest as genpolicy annotates it, for a root that the host shares."""

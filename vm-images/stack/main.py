@@ -49,8 +49,7 @@ class Stack:
     @contextmanager
     def pod(self, runtime: str, guest_lines: str) -> Iterator[Pod]:
         CONFIGURATION.write_text(self._kata.configuration(guest_lines))
-        pod = Pod(self._cri, runtime, NAME, {INITDATA: self._initdata},
-                  self._kata.settings()["other_container"]["Linux"])
+        pod = Pod(self._cri, runtime, NAME, {INITDATA: self._initdata})
         yield pod
         pod.remove()
 

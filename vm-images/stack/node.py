@@ -14,6 +14,7 @@ from typing import Iterator
 from harness.project import output_of
 
 from .kata import QEMU, Kata
+from .qemu import CONSOLE
 from .registry import HOST
 from .vsock import start_with_vsock
 
@@ -23,8 +24,8 @@ MARK = "VERBATIM_STACK_NAMESPACES"
 NAMESPACES = ["unshare", "--mount", "--net", "--pid", "--uts", "--ipc", "--fork",
               "--kill-child", "--mount-proc"]
 
-# The runtime wants cgroups and a vsock device. It gets a hierarchy without controllers, which
-# changes nothing on this machine, and an empty file.
+# The runtime wants cgroups, KVM and vsock. It gets a hierarchy without controllers, which changes
+# nothing on this machine, and two null devices.
 PRIVATE_FILES = """
 ip link set lo up
 mount -t tmpfs tmpfs /run
@@ -34,7 +35,8 @@ cd /run/dev
 mkdir net pts shm
 for name in null zero full random urandom tty net/tun; do cp -a /dev/$name $name; done
 ln -s /proc/self/fd fd
-touch vhost-vsock
+cp -a null kvm
+cp -a null vhost-vsock
 mount --rbind /run/dev /dev
 mount -t tmpfs tmpfs /dev/shm
 umount --recursive /sys
@@ -87,6 +89,7 @@ def start_node(kata: Kata, pause_image: str, folder: Path) -> None:
     _keep_syslog(folder / "syslog")
     QEMU.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -m stack.qemu "$@"\n')
     QEMU.chmod(0o755)
+    CONSOLE.symlink_to(folder / "console.log")
     (folder / "cni").mkdir()
     (folder / "cni/pods.conflist").write_text(json.dumps(NETWORK))
     cri = 'plugins."io.containerd.grpc.v1.cri"'

@@ -13,6 +13,7 @@ from .vsock import folder_of
 
 # While this exists, a new guest counts its instructions.
 COUNTING = Path("/run/count-instructions")
+CONSOLE = Path("/run/console.log")
 MONITOR = "/run/counting-monitor.sock"
 
 
@@ -42,6 +43,8 @@ def _vsock_device(context_id: str) -> list[str]:
 def _emulated(argument: str) -> list[str]:
     if vsock := re.match(r"vhost-vsock-pci,.*guest-cid=(\d+)", argument):
         return _vsock_device(vsock[1])
+    if argument.startswith("socket,") and "console" in argument:
+        return [f"{argument},logfile={CONSOLE},logappend=on"]
     if "virtio-net-pci" in argument:
         return [argument + ",romfile="]
     return [re.sub(r"^host\b.*", "qemu64", argument).replace("accel=kvm", "accel=tcg")]
