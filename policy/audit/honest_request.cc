@@ -148,6 +148,7 @@ class Maker {
 
   Value storages() const {
     std::vector<Value> made;
+    made.reserve(container_.storages.size());
     for (const model::Storage& wanted : container_.storages) made.push_back(storage_for(wanted));
     return Value::array(made);
   }
