@@ -15,7 +15,7 @@ struct Ratio {
   const char* goal;
 };
 
-// A name that ends in ":MB" stands for that counter, and any other for the time.
+// A name that ends in ":MB" or ":cpu_ms" stands for that counter, and any other for the time.
 constexpr Ratio kRatios[] = {
     {"Decide: regorus / Verbatim", "decide/regorus/19/allowed", "decide/verbatim/19/allowed",
      ">= 100"},
@@ -31,6 +31,7 @@ constexpr Ratio kRatios[] = {
     {"1,900 / 190 variables, denied", "decide/verbatim/1900/denied", "decide/verbatim/190/denied",
      "<= 10"},
     {"Whole process: opa eval / verbatim eval", "process/opa", "process/verbatim", ">= 15"},
+    {"  in processor time", "process/opa:cpu_ms", "process/verbatim:cpu_ms", ""},
     {"SEV-SNP: Verbatim / its signature", "verify/snp/verbatim", "verify/snp/signatures", "<= 1.3"},
     {"SEV-SNP: go-sev-guest / Verbatim", "verify/snp/go", "verify/snp/verbatim", "> 1"},
     {"TDX: Verbatim / its signatures", "verify/tdx/verbatim", "verify/tdx/signatures", "<= 1.3"},

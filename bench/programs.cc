@@ -1,5 +1,7 @@
 #include "bench/programs.h"
 
+#include <sys/resource.h>
+
 #include "base/file.h"
 #include "tests/support/files.h"
 
@@ -12,6 +14,13 @@ namespace {
 benchmark::internal::Benchmark* registered(const std::string& name,
                                            std::function<void(State&)> body) {
   return benchmark::RegisterBenchmark(name.c_str(), std::move(body))->Unit(benchmark::kMillisecond);
+}
+
+double cpu_ms_of_children() {
+  rusage usage = {};
+  getrusage(RUSAGE_CHILDREN, &usage);
+  return static_cast<double>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * 1e3 +
+         static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e3;
 }
 
 }  // namespace
@@ -31,11 +40,13 @@ bool require(State& state, bool holds, const std::string& otherwise) {
 }
 
 void time_program(State& state, const Words& command, int exit_code) {
+  const double before = cpu_ms_of_children();
   while (state.KeepRunning()) {
     const Outcome outcome = run_program(command);
     const std::string cause = "exit " + std::to_string(outcome.exit_code) + ": " + outcome.err;
     if (!require(state, outcome.exit_code == exit_code, cause)) return;
   }
+  state.counters["cpu_ms"] = {cpu_ms_of_children() - before, benchmark::Counter::kAvgIterations};
   // A child of this large process would inherit its peak.
   const TemporaryFolder folder;
   run_program(Words{"time", "--quiet", "--format=%M", "--output", folder.path("kB")} + command);
