@@ -63,7 +63,7 @@ std::pair<const char*, Exit> outcome_of(CheckedImage::Verdict verdict) {
 }
 
 std::string policy_text(const operations::DefaultPolicy& policy) {
-  const std::string place = fmt::format("{}, sha256 {}", printable(policy.path), policy.sha256);
+  std::string place = fmt::format("{}, sha256 {}", printable(policy.path), policy.sha256);
   if (policy.allows.empty()) return place;
   return fmt::format("{}\n{:18}allows {}", place, "", fmt::join(policy.allows, ", "));
 }

@@ -57,10 +57,10 @@ AgentClient::Process probe() {
   return process;
 }
 
-class Trial {
+class AgentTrial {
  public:
-  Trial(const Root& root, const std::string& path, const GuestPrograms& programs,
-        Workspace& workspace)
+  AgentTrial(const Root& root, const std::string& path, const GuestPrograms& programs,
+             Workspace& workspace)
       : workspace_(workspace),
         document_(initdata::make_document(HashAlgorithm::kSha256,
                                           {{"policy.rego", std::string(kAllowTheTrial)}})) {
@@ -199,7 +199,7 @@ class Trial {
 std::string try_agent(const Root& root, const std::string& path, const GuestPrograms& programs,
                       Workspace& workspace) {
   try {
-    return Trial(root, path, programs, workspace).run();
+    return AgentTrial(root, path, programs, workspace).run();
   } catch (const CannotDecide& error) {
     throw CannotDecide(error.reason(),
                        "this machine allows no sandbox to try it in: "s + error.what() +
