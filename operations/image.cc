@@ -164,9 +164,13 @@ void judge(CheckedImage& checked) {
                       " is not the one that was recorded");
   }
   checked.verdict = reasons.empty() ? kProtected : kUnprotected;
+  std::map<std::string, std::string> shims = survey.other_shims;
   for (const image::Placement& placement : survey.placements) {
-    if (placement.shim_sha256 == checked.trusted_shim_sha256) continue;
-    reasons.push_back("the shim at " + printable(placement.path) +
+    shims[placement.path] = placement.shim_sha256;
+  }
+  for (const auto& [path, sha256] : shims) {
+    if (sha256 == checked.trusted_shim_sha256) continue;
+    reasons.push_back("the shim at " + printable(path) +
                       " is another build than this one; give a copy that you trust with --shim");
     if (checked.verdict == kProtected) checked.verdict = kUnknownShim;
   }
@@ -250,6 +254,11 @@ CheckedImage check_image(const ImageQuestion& question) {
         source->check_verity(question.kernel_verity_params,
                              survey.placements.empty() ? "" : root.read(survey.placements[0].path));
     const image::Verity& verity = checked.verity;
+    if (!survey.packed.empty()) {
+      checked.warnings.push_back(
+          "programs such as " + printable(survey.packed[0]) + " are packed with UPX, and an agent among "
+          "them is found only if its name is kata-agent");
+    }
     if (survey.insecure_no_tee) checked.warnings.emplace_back(kInsecureWarning);
     if (is_disk(checked.kind) && !verity.has_hash_tree) {
       checked.warnings.emplace_back(kNoVerityWarning);

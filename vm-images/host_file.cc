@@ -73,8 +73,11 @@ void HostFile::resize(uint64_t size) const {
 void publish(const std::string& finished, const std::string& path) {
   const HostFile file = HostFile::open(finished);
   const bool is_folder = std::filesystem::is_directory(finished);
+  // A folder moves only if it can be written, and a distribution's root may be read-only.
+  const auto mode = static_cast<mode_t>(std::filesystem::status(finished).permissions());
   if ((is_folder ? syncfs : fsync)(file.descriptor()) != 0 ||
-      rename(finished.c_str(), path.c_str()) != 0) {
+      fchmod(file.descriptor(), mode | S_IWUSR) != 0 ||
+      rename(finished.c_str(), path.c_str()) != 0 || fchmod(file.descriptor(), mode) != 0) {
     throw cannot("write " + path, errno);
   }
 }

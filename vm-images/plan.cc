@@ -35,7 +35,7 @@ std::string make_room(const Root& root, const std::string& name, Changes& change
 void require_stock(const Root& root, const Survey& survey, bool insecure_no_tee) {
   if (!survey.placements.empty() || !survey.other_shims.empty()) {
     const std::string& path =
-        survey.placements.empty() ? survey.other_shims[0] : survey.placements[0].path;
+        survey.placements.empty() ? survey.other_shims.begin()->first : survey.placements[0].path;
     throw BadInput("image_has_shim", "it already has a shim, at " + printable(path) +
                                          "; start from the image that it was made from");
   }

@@ -34,7 +34,7 @@ class Root {
   void put(const std::string& path, File file);
 
   const std::map<std::string, File>& files() const { return files_; }
-  // Regular files that an initrd unpacks and then replaces. A guest can be left with one.
+  // Files and links that an initrd unpacks and then replaces. A guest can be left with one.
   void note_replaced(const std::string& path) { replaced_.emplace_back(path, files_.at(path)); }
   const std::vector<std::pair<std::string, File>>& replaced() const { return replaced_; }
   // Null unless `path` itself is listed.

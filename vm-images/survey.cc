@@ -1,5 +1,6 @@
 #include "vm-images/survey.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "agent-shim/layout.h"
@@ -10,6 +11,7 @@ namespace verbatim::image {
 namespace {
 
 constexpr size_t kPartSize = 1 << 20;
+constexpr size_t kHeaderSize = 1024;
 constexpr std::string_view kElfMagic = "\177ELF";
 constexpr std::string_view kShimMark =
     "Gives each process of a Kata guest exactly its approved environment.";
@@ -51,7 +53,10 @@ std::string first_line(const Root& root, const std::string& path) {
 void note_shim(const Root& root, const std::string& path, Survey& survey) {
   const std::string moved = shim::kAgentTree + path;
   const std::optional<std::string> agent = root.resolve_file(moved);
-  if (!agent) return survey.other_shims.push_back(path);
+  if (!agent) {
+    survey.other_shims[path] = sha256_of(root.read(path));
+    return;
+  }
   const std::string digest = sha256_of(root.read(*agent));
   survey.placements.push_back(
       {.path = path,
@@ -61,33 +66,67 @@ void note_shim(const Root& root, const std::string& path, Survey& survey) {
        .is_recorded = first_line(root, moved + shim::kDigestSuffix) == digest});
 }
 
+// A unit may reach the tree by any link to a folder above it. Those to the last two are found
+// here, and a path through any other still spells them out.
+bool leads_into(const std::string& tree, const Root& root, const std::string& path,
+                const File& file) {
+  if (file.kind == File::Kind::kLink) {
+    const std::string target =
+        root.resolve(file.target.starts_with('/') ? file.target : join(folder_of(path), file.target))
+            .value_or("");
+    const bool is_the_way_there = path == shim::kAgentTree || path == folder_of(shim::kAgentTree);
+    return !is_the_way_there && ((target + "/").starts_with(tree + "/") || target == folder_of(tree));
+  }
+  if (file.kind != File::Kind::kRegular || file.size > kPartSize || is_elf(root, path, file)) {
+    return false;
+  }
+  const std::string text = root.read(path, file, 0, file.size);
+  return holds(text, "verbatim/agent") || holds(text, tree + "/");
+}
+
+bool is_recorded_file(const std::string& path, const std::string& tree, const Survey& survey) {
+  return std::ranges::any_of(survey.placements, [&](const Placement& placement) {
+    const std::string moved = tree + placement.path;
+    return path == moved || path == moved + kVersionSuffix || path == moved + shim::kDigestSuffix;
+  });
+}
+
 }  // namespace
 
 Survey survey_of(const Root& root) {
   Survey survey;
-  const std::string tree = root.resolve(shim::kAgentTree).value_or(shim::kAgentTree) + "/";
+  const std::string tree = root.resolve(shim::kAgentTree).value_or(shim::kAgentTree);
   for (const auto& [path, file] : root.files()) {
-    if (path.starts_with(tree)) continue;
-    if (file.kind == File::Kind::kLink &&
-        (root.resolve(path).value_or("") + "/").starts_with(tree) && path != shim::kAgentTree) {
-      survey.side_doors.push_back(path);
-    }
+    if (path.starts_with(tree + "/")) continue;
+    if (leads_into(tree, root, path, file)) survey.side_doors.push_back(path);
     if (file.kind != File::Kind::kRegular) continue;
-    if (file.size <= kPartSize && !is_elf(root, path, file) &&
-        holds(root.read(path), shim::kAgentTree)) {
-      survey.side_doors.push_back(path);
-    }
     const Program program = program_at(root, path, file);
     if (program == Program::kAgent) survey.bare_agents.push_back(path);
     if (program == Program::kShim) note_shim(root, path, survey);
+    if (program == Program::kOther && is_packed(root.read(path, file, 0, kHeaderSize))) {
+      survey.packed.push_back(path);
+    }
+  }
+  for (const auto& [path, file] : root.files()) {
+    if (path.starts_with(tree + "/") && file.kind != File::Kind::kFolder &&
+        !is_recorded_file(path, tree, survey)) {
+      survey.side_doors.push_back(path);
+    }
   }
   for (const auto& [path, file] : root.replaced()) {
-    if (program_at(root, path, file) == Program::kAgent) survey.replaced_agents.push_back(path);
+    if (leads_into(tree, root, path, file)) survey.side_doors.push_back(path);
+    if (file.kind == File::Kind::kRegular && program_at(root, path, file) == Program::kAgent) {
+      survey.replaced_agents.push_back(path);
+    }
   }
   survey.default_policy = root.resolve_file(shim::kDefaultPolicy);
   const std::optional<std::string> mark = root.resolve(shim::kInsecureNoTee);
   survey.insecure_no_tee = mark && root.find(*mark) != nullptr;
   return survey;
+}
+
+bool is_packed(std::string_view program) {
+  return program.starts_with(kElfMagic) && holds(program.substr(0, kHeaderSize), "UPX!");
 }
 
 bool is_shim(std::string_view program) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,8 +26,10 @@ struct Survey {
   std::vector<Placement> placements;
   std::vector<std::string> bare_agents;      // Those that can start without a shim.
   std::vector<std::string> replaced_agents;  // See Root::replaced().
-  std::vector<std::string> other_shims;      // Such as the overlay's.
-  // Links and small files that name a moved agent, and so could start it.
+  // Shims without a moved agent, such as the overlay's, each with its SHA-256.
+  std::map<std::string, std::string> other_shims;
+  std::vector<std::string> packed;  // Programs whose content UPX hides.
+  // Links and small files that could start a moved agent, and files among those that are none.
   std::vector<std::string> side_doors;
   std::optional<std::string> default_policy;  // Its resolved path.
   bool insecure_no_tee = false;
@@ -34,6 +37,7 @@ struct Survey {
 
 Survey survey_of(const Root& root);
 
+bool is_packed(std::string_view program);
 bool is_shim(std::string_view program);
 std::string sha256_of(std::string_view bytes);
 

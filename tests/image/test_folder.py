@@ -49,6 +49,10 @@ class Folder(ImageTest):
             "can start without": lambda root: shutil.copy(f"{root}{moved}", root / "init"),
             "/sbin names the moved": lambda root: (root / "sbin").symlink_to(MOVED + "/usr/bin"),
             "/etc/unit names the moved": lambda root: (root / "etc/unit").write_text(moved),
+            "/etc/short names the moved":
+                lambda root: (root / "etc/short").write_text(moved.removeprefix("/usr")),
+            "/v names the moved": lambda root: (root / "v").symlink_to("usr/lib/verbatim"),
+            MOVED + "/second names": lambda root: (root / MOVED[1:] / "second").write_bytes(AGENT),
             "not the one that was recorded":
                 lambda root: (root / moved[1:]).write_bytes(AGENT + b"!"),
         }
@@ -65,8 +69,33 @@ class Folder(ImageTest):
         self.assertEqual(code, 2)
         self.assertIn("no verbatim-shim", err)
 
+    def test_a_program_that_only_looks_like_a_shim_is_not_taken_on_trust(self):
+        self.unpack("in", stock_root())
+        self.add("in")
+        (self.folder / "out/init").write_bytes(self.shim + AGENT)
+        (self.folder / "out/init").chmod(0o755)
+        self.assertIn("the shim at /init is another build", self.check("out", 3)["reasons"][0])
+
+    def test_a_packed_program_is_said_to_be_unread(self):
+        tree = stock_root()
+        tree.file("/usr/bin/packed", b"\x7fELF UPX!", 0o755)
+        self.unpack("in", tree)
+        self.add("in")
+        self.assertIn("/usr/bin/packed are packed", self.check("out", 0)["warnings"][0])
+
+    def test_what_an_ordinary_user_cannot_copy_is_named(self):
+        root = self.unpack("in", stock_root())
+        root.chmod(0o555)
+        self.add("in", "read-only")
+        self.assertEqual((self.folder / "read-only").stat().st_mode & 0o777, 0o555)
+        (root / "etc").chmod(0)
+        self.refuses("in", "in/etc: Permission denied")
+        (root / "etc").chmod(0o755)
+
     def test_the_builders_word_does_not_cover_an_old_or_unfit_agent(self):
         cases = [(AGENT.replace(b"4.0.0", b"3.18.0"), "3.18.0", "older than 3.19"),
+                 (AGENT, "4.0", "its whole version"),
+                 (AGENT + b"UPX!", "4.0.0", "packed with UPX"),
                  (AGENT, "4.4.0", 'not version "4.4.0"'),
                  (AGENT.replace(b"agent-policy", b""), "4.0.0", "without policy support"),
                  (AGENT.replace(b"initdata.toml", b""), "4.0.0", "before 3.19")]

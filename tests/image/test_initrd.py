@@ -70,6 +70,14 @@ class Initrd(ImageTest):
         joined = self.write("joined", stock_root().cpio() + (self.folder / "out").read_bytes())
         self.assertIn("short of memory", self.check(joined, 1)["reasons"][0])
 
+    def test_a_replaced_link_to_the_moved_agent_does_not_protect(self):
+        self.add(self.write("in", stock_root().cpio()))
+        first, last = Tree(), Tree()
+        first.link("/init", MOVED + "/usr/bin/kata-agent")
+        last.link("/init", "/usr/bin/kata-agent")
+        joined = (self.folder / "out").read_bytes() + first.cpio() + last.cpio()
+        self.assertIn("/init names the moved", self.check(self.write("joined", joined), 1)["reasons"][0])
+
     def test_hard_links_stay_but_an_agents_is_refused(self):
         root = self.unpack("root", stock_root())
 

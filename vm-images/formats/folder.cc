@@ -1,6 +1,7 @@
 #include "vm-images/formats/folder.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <filesystem>
 
@@ -21,6 +22,12 @@ class Folder : public Image {
   const Root& root() const override { return root_; }
 
   Verity write(const Changes& changes, const std::string& output) override {
+    for (const auto& [name, file] : root_.files()) {
+      const fs::file_status status = fs::symlink_status(path_ + name);
+      if (geteuid() == 0 || (!fs::is_character_file(status) && !fs::is_block_file(status))) continue;
+      throw BadInput("cannot_write", printable(name) + " is a device node, which only root can copy; "
+                     "run this as root or under fakeroot, or give it the finished image");
+    }
     const Finished copy =
         Program{.words = {"cp", "--archive", "--reflink=auto", path_, output}}.run();
     if (!copy.succeeded()) throw BadInput("cannot_write", copy.complaint());
@@ -47,6 +54,9 @@ Root read_folder(const std::string& path) {
     struct stat status = {};
     if (lstat(entry.path().c_str(), &status) != 0) {
       throw cannot("examine " + entry.path().string(), errno);
+    }
+    if (S_ISDIR(status.st_mode) && access(entry.path().c_str(), R_OK | X_OK) != 0) {
+      throw cannot("read " + entry.path().string(), errno);
     }
     root.put("/" + entry.path().lexically_relative(path).string(),
              {.kind = File::kind_of(status.st_mode),

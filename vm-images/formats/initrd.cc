@@ -177,7 +177,7 @@ class Initrd : public Image {
       throw BadInput("image_ambiguous",
                      printable(path) + " replaces a folder that has files, or a hard link");
     }
-    if (old != nullptr && old->kind == File::Kind::kRegular) root_.note_replaced(path);
+    if (old != nullptr && old->kind != File::Kind::kFolder) root_.note_replaced(path);
     root_.put(path, file);
     if (file.kind == File::Kind::kRegular && file.has_hard_links) link(header, path);
     return path;

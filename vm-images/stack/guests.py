@@ -28,6 +28,10 @@ def _root(agent: Path, with_systemd: bool) -> Tree:
     image.add_program(tree, agent, "/usr/bin/kata-agent" if with_systemd else "/sbin/init")
     tree.link("/init", "/sbin/init")
     tree.file("/etc/resolv.conf", "")
+    # Under guest pull, the agent takes the pause container from here.
+    tree.file("/pause_bundle/rootfs/sleep", image.find_program("busybox").read_bytes(), 0o755)
+    tree.file("/pause_bundle/config.json", json.dumps({"ociVersion": "1.0.2", "process": {
+        "args": ["/sleep", "86400"], "cwd": "/", "user": {"uid": 65535, "gid": 65535}}}))
     # Init-data has to replace it, or nothing starts.
     tree.file("/etc/kata-opa/default-policy.rego", "package agent_policy\n")
     if with_systemd:

@@ -28,12 +28,15 @@ class Kata:
         for part in (RUNTIMES["Go"], AGENT, GENPOLICY, VIRTIOFSD, KERNEL, RULES, SETTINGS):
             if not (self.folder / part).is_file():
                 raise OSError(f"{str(self.folder)!a} has no {part}")
+        if b" 1.6." in output_of("containerd", "--version"):
+            raise OSError("containerd 1.6 mounts /dev/shm twice, which genpolicy's rules deny; "
+                          f"put containerd and ctr 1.7 or later in {self.folder}/bin")
 
     def runtimes(self) -> dict[str, Path]:
         return {name: self.folder / path for name, path in RUNTIMES.items()
                 if (self.folder / path).is_file()}
 
-    def configuration(self, guest_lines: str) -> str:
+    def configuration(self, guest_lines: str, guest_pull: bool) -> str:
         """For either runtime. `guest_lines` name the image, as `verbatim image add` prints them."""
         return f"""\
 [hypervisor.qemu]
@@ -47,7 +50,7 @@ default_vcpus = 1
 default_maxvcpus = 1
 default_memory = 1024
 default_bridges = 1
-shared_fs = "virtio-fs"
+shared_fs = "{"none" if guest_pull else "virtio-fs"}"
 virtio_fs_daemon = {json.dumps(str(self.folder / VIRTIOFSD))}
 virtio_fs_cache = "auto"
 virtio_fs_queue_size = 1024
@@ -72,23 +75,26 @@ disable_guest_seccomp = true
 sandbox_cgroup_only = true
 static_sandbox_resource_mgmt = true
 create_container_timeout = 300
+experimental_force_guest_pull = {json.dumps(guest_pull)}
 """
 
-    def with_policy(self, manifest: str, pause_image: str, folder: Path) -> str:
-        """The manifest as genpolicy annotates it, for a root that the host shares."""
-        shared = "/run/kata-containers/shared/containers/"
-        changes = {
+    def with_policy(self, manifest: str, pause_image: str, guest_pull: bool, folder: Path) -> str:
+        """The manifest as genpolicy annotates it."""
+        changes: dict[str, object] = {
             "/cluster_config/pause_container_image": pause_image,
-            "/cluster_config/guest_pull": False,
-            "/common/root_path": shared + "$(bundle-id)/rootfs",
             "/kata_config/oci_version": json.loads(output_of("ctr", "oci", "spec"))["ociVersion"],
             "/request_defaults/ExecProcessRequest/allowed_commands": [SHOW_CONTAINER, SHOW_EXEC],
             "/request_defaults/ReadStreamRequest": True,
             "/request_defaults/UpdateEphemeralMountsRequest": True,
-            "/sandbox/storages/-": {
-                "driver": "virtio-fs", "driver_options": [], "source": "kataShared", "options": [],
-                "fstype": "virtiofs", "mount_point": shared, "fs_group": None},
         }
+        if not guest_pull:
+            shared = "/run/kata-containers/shared/containers/"
+            changes |= {
+                "/cluster_config/guest_pull": False,
+                "/common/root_path": shared + "$(bundle-id)/rootfs",
+                "/sandbox/storages/-": {
+                    "driver": "virtio-fs", "driver_options": [], "source": "kataShared",
+                    "options": [], "fstype": "virtiofs", "mount_point": shared, "fs_group": None}}
         (folder / "genpolicy-settings.d").mkdir(parents=True)
         (folder / "genpolicy-settings.json").symlink_to(self.folder / SETTINGS)
         (folder / "genpolicy-settings.d/stack-test.json").write_text(json.dumps(

@@ -10,12 +10,12 @@ import time
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Callable, Iterator
+from typing import Callable, Iterator, NamedTuple
 
 from hardware.probe import INITDATA, TRIMMED, VALUES
 from harness.disk import Layout
 from harness.image import agent_version
-from harness.project import VERBATIM, Failure, exit_with, require
+from harness.project import VERBATIM, Failure, exit_with, output_of, require
 
 from . import qemu
 from .cri import Cri, Denied, Pod
@@ -27,34 +27,47 @@ from .registry import Registry
 GUESTS = {"initrd": None, "ext4": Layout("ext4", megabytes=256), "erofs": Layout("erofs")}
 GOAL_PERCENT = 5
 NAME = "probe"
+NO_DATA_HUB = "Confidential Data Hub not initialized"
+
+
+class Policy(NamedTuple):
+    initdata: str
+    guest_pull: bool
 
 
 class Stack:
-    def __init__(self, kata: Kata, folder: Path) -> None:
-        self._kata = kata
-        registry = Registry()
-        self._image = registry.probe
-        start_node(kata, registry.pause, folder)
+    def __init__(self, kata: Kata, verbatim: Path, folder: Path) -> None:
+        self._kata, self._verbatim, self._folder = kata, verbatim, folder
+        self.registry = Registry()
+        start_node(kata, self.registry.pause, folder)
         self._cri = Cri()
-        self._cri.call("PullImage", "Pull", image={"id": self._image})
-        container = {"name": NAME, "image": self._image,
-                     "env": [{"name": name, "value": value} for name, value in VALUES.items()]}
-        annotated = kata.with_policy(json.dumps({
+        for image in (self.registry.probe, self.registry.other):
+            self._cri.call("PullImage", "Pull", image={"id": image})
+        self.stock = self.policy("stock", False)
+
+    def policy(self, name: str, guest_pull: bool, *hardening: str) -> Policy:
+        """genpolicy's for the probe pod, after `verbatim harden` if it is given options."""
+        container = {"name": NAME, "image": self.registry.probe,
+                     "env": [{"name": key, "value": value} for key, value in VALUES.items()]}
+        folder = Path(tempfile.mkdtemp(prefix=f"policy-{name}-", dir=self._folder))
+        path = folder / "pod.yaml"
+        path.write_text(self._kata.with_policy(json.dumps({
             "apiVersion": "v1", "kind": "Pod", "metadata": {"name": NAME},
             "spec": {"runtimeClassName": "kata", "containers": [container]},
-        }), registry.pause, folder / "settings")
-        (folder / "pod.yaml").write_text(annotated)
-        self._initdata = re.findall(rf"{INITDATA}: (\S+)", annotated)[0]
+        }), self.registry.pause, guest_pull, folder))
+        if hardening:
+            output_of(self._verbatim, "harden", path, "-o", path, *hardening)
+        return Policy(re.findall(rf"{INITDATA}: (\S+)", path.read_text())[0], guest_pull)
 
     @contextmanager
-    def pod(self, runtime: str, guest_lines: str) -> Iterator[Pod]:
-        CONFIGURATION.write_text(self._kata.configuration(guest_lines))
-        pod = Pod(self._cri, runtime, NAME, {INITDATA: self._initdata})
+    def pod(self, runtime: str, guest_lines: str, policy: Policy) -> Iterator[Pod]:
+        CONFIGURATION.write_text(self._kata.configuration(guest_lines, policy.guest_pull))
+        pod = Pod(self._cri, runtime, NAME, {INITDATA: policy.initdata})
         yield pod
         pod.remove()
 
     def start(self, pod: Pod, values: dict[str, str] = VALUES) -> bytes:
-        return pod.start(NAME, self._image, values)
+        return pod.start(NAME, self.registry.probe, values)
 
 
 def _values(block: bytes) -> dict[str, str]:
@@ -62,9 +75,9 @@ def _values(block: bytes) -> dict[str, str]:
     return {name: entries.get(name, "(absent)") for name in VALUES}
 
 
-def _arrivals(stack: Stack, runtime: str, guest_lines: str) -> dict[str, str]:
+def _arrivals(stack: Stack, runtime: str, guest_lines: str, policy: Policy) -> dict[str, str]:
     """What the probe gets, which must be the same at create, at exec and after a restart."""
-    with stack.pod(runtime, guest_lines) as pod:
+    with stack.pod(runtime, guest_lines, policy) as pod:
         container = stack.start(pod)
         seen = [_values(pod.exec(container, command)) for command in (SHOW_CONTAINER, SHOW_EXEC)]
         pod.stop(container)
@@ -81,13 +94,38 @@ def _arrivals(stack: Stack, runtime: str, guest_lines: str) -> dict[str, str]:
 
 
 def _test(stack: Stack, runtime: str, guest: Guest) -> None:
-    stock, shimmed = (_arrivals(stack, runtime, lines) for lines in guest)
+    stock, shimmed = (_arrivals(stack, runtime, lines, stack.stock) for lines in guest)
     for name, approved in VALUES.items():
         cells = ["exact" if got[name] == approved else json.dumps(got[name])
                  for got in (stock, shimmed)]
         print(f"  {name:19}{json.dumps(approved):22}{cells[0]:18}{cells[1]}", flush=True)
     require(stock == TRIMMED, "without the shim, not exactly five values are trimmed")
     require(shimmed == VALUES, "with the shim, a value is not exact")
+
+
+def _error_of_start(pod: Pod, image: str) -> str:
+    try:
+        pod.start(NAME, image, VALUES)
+    except Denied as denial:
+        return str(denial)
+    return ""
+
+
+def _test_guard(stack: Stack, runtime: str, guest: Guest) -> None:
+    shared = stack.policy("shared", False, "--strict", "--allow", "shared-rootfs,logs")
+    require(_arrivals(stack, runtime, guest.shimmed, shared) == VALUES, "a value is not exact")
+    print("ok: under the guard, with a shared root, the pod starts, restarts and runs an exec")
+    # This guest has no data hub, so a pull that the policy allows then fails.
+    for name, policy in (("genpolicy's rules", stack.policy("pull", True)),
+                         ("the guard", stack.policy("strict", True, "--strict"))):
+        with stack.pod(runtime, guest.shimmed, policy) as pod:
+            for which, image in (("listed", stack.registry.probe), ("other", stack.registry.other)):
+                error = _error_of_start(pod, image)
+                is_refused = which == "other" and name == "the guard"
+                wanted = "verbatim guard: image" if is_refused else NO_DATA_HUB
+                require(wanted in error, f"under {name}, the {which} image gave: {error}")
+                print(f"ok: under {name}, the agent", "refuses" if is_refused else "tries to pull",
+                      f"the {which} image", flush=True)
 
 
 def _cost(action: Callable[[], object]) -> tuple[int, float]:
@@ -101,7 +139,7 @@ def _cost(action: Callable[[], object]) -> tuple[int, float]:
 def _costs(stack: Stack, runtime: str, guest_lines: str,
            runs: int) -> dict[str, list[tuple[int, float]]]:
     costs: dict[str, list[tuple[int, float]]] = {"start": [], "exec": []}
-    with stack.pod(runtime, guest_lines) as pod:
+    with stack.pod(runtime, guest_lines, stack.stock) as pod:
         for _ in range(runs):
             started: list[bytes] = []
             costs["start"].append(_cost(lambda: started.append(stack.start(pod))))
@@ -137,6 +175,7 @@ def _options() -> argparse.Namespace:
         help="repeatable (default: those in DIR)")
     add("--bench", type=int, choices=range(1, 1001), metavar="N",
         help="measure N starts and execs, in place of the test")
+    add("--strict", action="store_true", help="test the guard of `harden --strict`, in its place")
     add("--keep", type=Path, metavar="FOLDER", help="a new folder for the images and logs")
     return parser.parse_args()
 
@@ -144,7 +183,7 @@ def _options() -> argparse.Namespace:
 def _run(options: argparse.Namespace, kata: Kata, folder: Path) -> None:
     print(f"Agent: kata-agent {agent_version(kata.folder / AGENT)}")
     print("TEE:   none\nKubelet: a STAND-IN", flush=True)
-    stack = Stack(kata, folder)
+    stack = Stack(kata, options.verbatim.resolve(), folder)
     for kind in options.guest or GUESTS:
         guest = make_guest(kata.folder / AGENT, GUESTS[kind], options.verbatim.resolve(),
                            folder / kind)
@@ -152,6 +191,8 @@ def _run(options: argparse.Namespace, kata: Kata, folder: Path) -> None:
             print(f"\n{kind}, under the runtime {runtime}", flush=True)
             if options.bench:
                 _bench(stack, runtime, guest, options.bench)
+            elif options.strict:
+                _test_guard(stack, runtime, guest)
             else:
                 print(f"  {'Name':19}{'Approved':22}{'Without the shim':18}With it")
                 _test(stack, runtime, guest)
@@ -161,8 +202,8 @@ def _run(options: argparse.Namespace, kata: Kata, folder: Path) -> None:
 def main() -> int:
     options = _options()
     kata = Kata(options.kata.resolve())
+    os.environ["PATH"] = f"{kata.folder}/bin:{os.environ['PATH']}"
     kata.require_whole()
-    os.environ["PATH"] += f":{kata.folder}/bin"
     with own_namespaces(), tempfile.TemporaryDirectory(prefix="verbatim-stack-") as name:
         folder = options.keep.resolve() if options.keep else Path(name)
         folder.mkdir(exist_ok=not options.keep)

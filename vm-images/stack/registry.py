@@ -1,4 +1,4 @@
-"""A read-only image registry on loopback, with two images made of BusyBox."""
+"""A read-only image registry on loopback, with three images made of BusyBox."""
 
 import gzip
 import hashlib
@@ -28,6 +28,8 @@ class Registry:
         tree.file("/pause", "#!/bin/sh\nexec sleep 86400\n", 0o755)
         self.pause = self._add("pause", tree, {"User": "65535:65535", "Entrypoint": ["/pause"]})
         self.probe = self._add("probe", tree, {"Cmd": ["sleep", "86400"]})
+        tree.file("/other", "")
+        self.other = self._add("other", tree, {"Cmd": ["sleep", "86400"]})
 
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self) -> None:

@@ -8,11 +8,12 @@ real vsock of this machine is ever opened.
 import errno
 import fcntl
 import os
-import select
+import selectors
 import socket
 import struct
 import subprocess
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -57,12 +58,14 @@ def _connect_to_guest(context_id: int, port: int) -> socket.socket:
 
 
 def _join(first: socket.socket, second: socket.socket) -> None:
-    with first, second, suppress(OSError):
+    with first, second, selectors.DefaultSelector() as selector, suppress(OSError):
+        selector.register(first, selectors.EVENT_READ, (first, second))
+        selector.register(second, selectors.EVENT_READ, (second, first))
         while True:
-            for source in select.select([first, second], [], [])[0]:
+            for source, target in (key.data for key, _ in selector.select()):
                 if not (data := source.recv(65536)):
                     return
-                (second if source is first else first).sendall(data)
+                target.sendall(data)
 
 
 class Interposer:
@@ -111,6 +114,7 @@ class Interposer:
         try:
             guest = _connect_to_guest(context_id, port)
         except OSError:
+            time.sleep(0.1)  # The runtime tries again at once.
             ours_or_none.close()
             raise
         threading.Thread(target=_join, args=[ours_or_none, guest], daemon=True).start()

@@ -4,6 +4,8 @@
 
 #include "vm-images/trial/trial.h"
 
+#include <algorithm>
+
 #include "agent-shim/agent_version.h"
 #include "agent-shim/layout.h"
 #include "base/escape.h"
@@ -214,6 +216,10 @@ void require_plausible(const Root& root, const std::string& path, const std::str
     throw BadInput(error.reason(), error.what());
   }
   const std::string agent = root.read(path);
+  require(std::ranges::count(version, '.') >= 2,
+          "--accept-agent takes its whole version, such as 4.1.0, and not " + quote_start(version));
+  require(!is_packed(agent),
+          "it is packed with UPX, so only its trial can tell what it is; leave out --accept-agent");
   require(agent.find(version) != agent.npos, "it is not version " + quote_start(version));
   require(agent.find("agent-policy") != agent.npos, "it was built without policy support");
   require(agent.find(shim::kInitdataFile) != agent.npos,
