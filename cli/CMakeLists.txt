@@ -14,6 +14,7 @@ add_executable(verbatim
   eval.cc
   explain.cc
   harden.cc
+  pin_images.cc
   image.cc
   image_arguments.cc
   initdata.cc

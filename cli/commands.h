@@ -16,6 +16,7 @@ void add_image(Command program);
 void add_initdata(Command program);
 void add_inspect(Command program);
 void add_mcp(Command program);
+void add_pin_images(Command program);
 void add_pss(Command program);
 void add_run(Command program);
 void add_verify(Command program);

@@ -19,6 +19,8 @@ struct HardenArguments {
   SourceArgument source;
   std::string output;
   std::optional<std::string> version;
+  std::optional<std::string> allowed;
+  bool strict = false;
   bool refuse_trimmed = false;
   bool json = false;
 };
@@ -44,7 +46,8 @@ Exit run_harden(const HardenArguments& arguments) {
   const auto hardening =
       arguments.refuse_trimmed ? policy::Hardening::kRefuseTrimmed : policy::Hardening::kExact;
   const auto [result, before, after] = operations::harden_file(
-      read_file(path), display_name(path), {workload, hardening, arguments.version}, print_warning);
+      read_file(path), display_name(path),
+      {workload, hardening, arguments.version, arguments.strict, arguments.allowed}, print_warning);
   write_file(arguments.output, result);
   const auto print = arguments.output == "-" ? print_aside : print_result;
   for (size_t i = 0; i < before.size(); ++i) print(report(before[i], after.at(i), arguments.json));
@@ -54,10 +57,15 @@ Exit run_harden(const HardenArguments& arguments) {
 }  // namespace
 
 void add_harden(Command program) {
-  Command command = program.subcommand("harden", "Write a policy that pins the environment");
+  Command command =
+      program.subcommand("harden", "Write a policy that pins the pod, or its environment");
   HardenArguments& arguments = command.state(run_harden);
   arguments.source.declare(command);
   command.required("-o,--output", arguments.output, "Where to write it, in the form of SRC");
+  command.flag("--strict", arguments.strict,
+               "Add the guard, which pins the whole pod on any rules");
+  command.optional("--allow", arguments.allowed, "WHAT,...",
+                   "What the guard lets the host do, such as logs or image-tag");
   command.flag("--refuse-trimmed", arguments.refuse_trimmed,
                "Also deny whatever the agent would trim, for guests without the shim");
   command.optional("--hardening", arguments.version, "N",

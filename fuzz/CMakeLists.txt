@@ -1,7 +1,7 @@
 file(GLOB target_sources CONFIGURE_DEPENDS targets/*.cc)
 add_library(fuzz_targets agreement.cc grammar.cc regorus.cc target.cc ${target_sources})
 target_link_libraries(fuzz_targets PUBLIC
-  evidence_corpus native_guest verbatim_explain verbatim_initdata verbatim_shim_parts)
+  evidence_corpus native_guest verbatim_explain verbatim_harden verbatim_initdata verbatim_shim_parts)
 set_target_properties(fuzz_targets PROPERTIES VERBATIM_HARNESS ON)
 add_dependencies(fuzz_targets verbatim)
 

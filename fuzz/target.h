@@ -19,6 +19,7 @@ struct Target {
   bool needs_agent_oracle = true;
   bool needs_host_oracle = false;
   bool needs_shared_data = false;
+  int inputs_in_tests = 500;
 
   std::string generate(const Grammar& grammar, Random& random) const {
     return generator != nullptr ? generator(grammar, random) : grammar.expand("input", random);
@@ -30,8 +31,8 @@ struct Target {
 std::span<const Target* const> all_targets();
 
 // Each is in the file of its name in targets/.
-extern const Target kAllowVar, kDenial, kEvidence, kInitdata, kJson, kManifest, kPipe, kRegex,
-    kRego, kRoundTrip;
+extern const Target kAllowVar, kDenial, kEvidence, kGuard, kInitdata, kJson, kManifest, kPipe,
+    kRegex, kRego, kRoundTrip;
 
 // An input of several parts has a line "--" between them. Missing ones are empty.
 Parts parts_of(std::string_view input, size_t count = 0);

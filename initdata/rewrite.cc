@@ -47,6 +47,18 @@ std::string rewritten(std::string_view bytes, const NewPolicy& change,
 }  // namespace
 
 std::string with_policies(std::string_view bytes, std::span<const NewPolicy> policies) {
+  std::vector<manifest::NewValue> values;
+  for (const NewPolicy& change : policies) {
+    const Source& source = *change.source;
+    if (source.form != Form::kManifest || change.policy == source.policy) continue;
+    values.push_back({source.workload, source.annotation, digits_of(source),
+                      within(source.place, [&] { return annotation_with(change); })});
+  }
+  // The way below reads the whole file again for each workload.
+  if (values.size() > 1) {
+    if (std::optional<std::string> result = manifest::with_annotations(bytes, values))
+      return *result;
+  }
   std::string result(bytes);
   for (const NewPolicy& change : policies) {
     if (change.policy == change.source->policy) continue;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "base/base64.h"
@@ -48,6 +49,14 @@ class Digits {
     return found;
   }
 
+  // The first at or after `cursor`, which then moves past it.
+  std::optional<Span> next(std::string_view digits, size_t& cursor) const {
+    const size_t at = text_.find(digits, cursor);
+    if (at == text_.npos) return std::nullopt;
+    cursor = at + digits.size();
+    return Span{spans_[at].first, spans_[cursor - 1].second};
+  }
+
  private:
   static char first_of(std::string_view text, size_t& size) {
     size = text.starts_with("\\n") || text.starts_with("\\r") ? 2 : 1;
@@ -75,9 +84,9 @@ std::string spliced(std::string_view bytes, Span span, std::string_view digits) 
 // Each workload's full name, and the annotation's value.
 using Values = std::vector<std::pair<std::string, std::string>>;
 
-Values values_in(std::string_view bytes, std::string_view name) {
+Values values_in(const Manifest& manifest, std::string_view name) {
   Values values;
-  for (const Workload& workload : read_manifest(bytes).workloads) {
+  for (const Workload& workload : manifest.workloads) {
     const NodePointer value = find_annotation(*workload.pod, name);
     values.emplace_back(workload.full_name(), value ? without_line_breaks(value->text) : "");
   }
@@ -110,7 +119,7 @@ std::string with_digits(std::string_view bytes, std::string_view old_digits,
 std::string with_annotation(std::string_view bytes, std::span<const std::string> workloads,
                             std::string_view name, std::string_view old_digits,
                             std::string_view new_digits) {
-  Values values = values_in(bytes, name);
+  Values values = values_in(read_manifest(bytes), name);
   Values goal = values;
   for (auto& [workload, value] : goal) {
     if (value == old_digits && std::ranges::count(workloads, workload) > 0) value = new_digits;
@@ -119,7 +128,7 @@ std::string with_annotation(std::string_view bytes, std::span<const std::string>
   for (const Span span : Digits(bytes).find(old_digits)) {
     std::string attempt = spliced(result, span, new_digits);
     try {
-      Values after = values_in(attempt, name);
+      Values after = values_in(read_manifest(attempt), name);
       if (!is_step_towards(goal, values, after)) continue;
       values = std::move(after);
       result = std::move(attempt);
@@ -128,6 +137,39 @@ std::string with_annotation(std::string_view bytes, std::span<const std::string>
     }
   }
   if (values != goal) throw cannot_edit();
+  return result;
+}
+
+std::optional<std::string> with_annotations(std::string_view bytes,
+                                            std::span<const NewValue> changes) {
+  const Digits digits(bytes);
+  std::string result;
+  size_t cursor = 0;
+  size_t done = 0;
+  std::map<std::string_view, std::map<Values::value_type, std::string_view>> by_annotation;
+  for (const NewValue& change : changes) {
+    const std::optional<Span> span = digits.next(change.old_digits, cursor);
+    if (!span) return std::nullopt;
+    result += spliced(bytes.substr(done, span->end - done), {span->begin - done, span->end - done},
+                      change.new_digits);
+    done = span->end;
+    by_annotation[change.annotation][{change.workload, change.old_digits}] = change.new_digits;
+  }
+  result += bytes.substr(done);
+  const Manifest before = read_manifest(bytes);
+  try {
+    const Manifest after = read_manifest(result);
+    for (const auto& [annotation, new_digits] : by_annotation) {
+      Values goal = values_in(before, annotation);
+      for (Values::value_type& value : goal) {
+        const auto found = new_digits.find(value);
+        if (found != new_digits.end()) value.second = found->second;
+      }
+      if (values_in(after, annotation) != goal) return std::nullopt;
+    }
+  } catch (const BadInput&) {
+    return std::nullopt;  // Some of these digits were no value.
+  }
   return result;
 }
 

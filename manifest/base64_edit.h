@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -17,5 +18,17 @@ std::string with_digits(std::string_view bytes, std::string_view old_digits,
 std::string with_annotation(std::string_view bytes, std::span<const std::string> workloads,
                             std::string_view name, std::string_view old_digits,
                             std::string_view new_digits);
+
+struct NewValue {
+  std::string workload;  // Its full name.
+  std::string annotation;
+  std::string old_digits;
+  std::string new_digits;
+};
+
+// As with_annotation() for each, in one pass. `changes` are in the file's order. Nothing if that
+// pass does not give just these changes, as where a value is an alias or has an earlier copy.
+std::optional<std::string> with_annotations(std::string_view bytes,
+                                            std::span<const NewValue> changes);
 
 }  // namespace verbatim::manifest

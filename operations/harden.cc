@@ -2,6 +2,7 @@
 
 #include "initdata/rewrite.h"
 #include "operations/decide.h"
+#include "operations/declared_pod.h"
 #include "policy/harden/versions.h"
 
 namespace verbatim::operations {
@@ -12,13 +13,28 @@ HardenedFile harden_file(
   const policy::HardeningVersion& version = options.version
                                                 ? policy::hardening_version_named(*options.version)
                                                 : policy::hardening_versions().back();
+  if (options.is_strict && options.version) {
+    throw BadInput("usage", "--hardening is for plain hardening, and cannot go with --strict");
+  }
+  if (options.allowed && !options.is_strict) throw BadInput("usage", "--allow needs --strict");
+  policy::guard::Settings settings = {.refuses_trimmed =
+                                          options.hardening == policy::Hardening::kRefuseTrimmed};
+  if (options.allowed) settings.allowed = policy::guard::openings_named(*options.allowed);
+
   HardenedFile file = {.before = initdata::read_sources(bytes, name, options.workload)};
+  const DeclaredPods pods(file.before.at(0).form == initdata::Form::kManifest
+                              ? manifest::read_manifest(bytes)
+                              : manifest::Manifest());
   std::vector<initdata::NewPolicy> policies;
   for (const initdata::Source& source : file.before) {
     for (const std::string& warning : source.warnings) warn(source, warning);
     const rego::Outline outline(compile_policy(source));
-    policy::Hardened hardened =
-        within(source.place, [&] { return harden(outline, options.hardening, version); });
+    policy::Hardened hardened = within(source.place, [&] {
+      // Version 1 reads no more of a manifest than its annotation.
+      if (options.is_strict || version.number > 1) settings.manifest = pods.of(source);
+      return options.is_strict ? policy::harden_strictly(outline, settings)
+                               : harden(outline, options.hardening, version, settings.manifest);
+    });
     for (const std::string& note : hardened.notes) warn(source, note);
     policies.push_back({&source, std::move(hardened.text)});
   }

@@ -14,6 +14,9 @@ struct HardenOptions {
   std::optional<std::string> workload;
   policy::Hardening hardening = policy::Hardening::kExact;
   std::optional<std::string> version;  // By default, the newest.
+  // With the guard in its place. kRefuseTrimmed still has its meaning.
+  bool is_strict = false;
+  std::optional<std::string> allowed;  // As `--allow` takes it.
 };
 
 struct HardenedFile {

@@ -255,9 +255,9 @@ CheckedImage check_image(const ImageQuestion& question) {
                              survey.placements.empty() ? "" : root.read(survey.placements[0].path));
     const image::Verity& verity = checked.verity;
     if (!survey.packed.empty()) {
-      checked.warnings.push_back(
-          "programs such as " + printable(survey.packed[0]) + " are packed with UPX, and an agent among "
-          "them is found only if its name is kata-agent");
+      checked.warnings.push_back("programs such as " + printable(survey.packed[0]) +
+                                 " are packed with UPX, and an agent among "
+                                 "them is found only if its name is kata-agent");
     }
     if (survey.insecure_no_tee) checked.warnings.emplace_back(kInsecureWarning);
     if (is_disk(checked.kind) && !verity.has_hash_tree) {

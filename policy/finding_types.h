@@ -52,6 +52,8 @@ enum class Effect {
       "the host can write to a process's input") \
   ROW(kDecoderDifference, "decoder_difference", kMedium, kOther, \
       "decoders read the same bytes differently") \
+  ROW(kGuardOpened, "guard_opened", kMedium, kOther, \
+      "the guard was told to allow something") \
   ROW(kExecPattern, "exec_pattern", kMedium, kAllowsExec, \
       "the host can run commands that match a pattern") \
   ROW(kExecCommand, "exec_command", kMedium, kAllowsExec, \

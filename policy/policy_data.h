@@ -23,6 +23,8 @@ inline constexpr std::string_view kPodNamespace = "io.kubernetes.cri.sandbox-nam
 
 // The value of the rule `policy_data`; undefined if there is none. Throws CannotDecide.
 rego::Value policy_data_of(const rego::Policy& policy);
+// The same for any rule that needs no request.
+rego::Value constant_of(const rego::Policy& policy, std::string_view rule);
 
 }  // namespace verbatim::policy
 

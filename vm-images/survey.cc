@@ -72,10 +72,12 @@ bool leads_into(const std::string& tree, const Root& root, const std::string& pa
                 const File& file) {
   if (file.kind == File::Kind::kLink) {
     const std::string target =
-        root.resolve(file.target.starts_with('/') ? file.target : join(folder_of(path), file.target))
+        root.resolve(file.target.starts_with('/') ? file.target
+                                                  : join(folder_of(path), file.target))
             .value_or("");
     const bool is_the_way_there = path == shim::kAgentTree || path == folder_of(shim::kAgentTree);
-    return !is_the_way_there && ((target + "/").starts_with(tree + "/") || target == folder_of(tree));
+    return !is_the_way_there &&
+           ((target + "/").starts_with(tree + "/") || target == folder_of(tree));
   }
   if (file.kind != File::Kind::kRegular || file.size > kPartSize || is_elf(root, path, file)) {
     return false;

@@ -8,7 +8,9 @@
 #include "base/escape.h"
 #include "base/utf8.h"
 #include "policy/audit/decoders.h"
+#include "policy/audit/guard_checks.h"
 #include "policy/audit/host_checks.h"
+#include "policy/harden/versions.h"
 #include "policy/loopholes.h"
 
 namespace verbatim::policy::audit {
@@ -75,13 +77,16 @@ Container check_container(SimulatedHost& host, std::span<const Pattern> patterns
 
 void check_policy(const std::string& text, Report& report) {
   const rego::Outline outline{rego::Policy(text)};
-  const RecognisedRules& rules = report.rules.emplace(recognise(outline));
-  if (!rules.name) add(report, kRulesUnknown, "their fingerprint is " + rules.fingerprint);
+  const Recognition recognition = recognise_with_version(outline);
+  const RecognisedRules& rules = report.rules.emplace(recognition.rules);
+  if (!rules.are_understood())
+    add(report, kRulesUnknown, "their fingerprint is " + rules.fingerprint);
   for (std::string& detail : decoder_differences(outline)) {
     add(report, kDecoderDifference, std::move(detail));
   }
-  check_streams(outline.policy(), report);
   const model::PolicyData data(outline.policy());
+  if (recognition.guard) return check_guard(data, *recognition.guard, report);
+  check_streams(outline.policy(), report);
   if (!data.has_container_list) {
     if (rules.name) add(report, kPolicyUndecided, "policy_data has no list of containers");
     return;

@@ -19,7 +19,7 @@ constexpr std::string_view kOtherImage = "example.org/other:1";
 void check_image(SimulatedHost& host) {
   // The guest has its own pause image.
   if (host.container().is_pause) return;
-  const Value renamed =
+  Value renamed =
       with(host.create(), {"OCI", "Annotations", kImageName}, Value::string(kOtherImage));
   std::vector<Value> storages;
 
@@ -27,10 +27,17 @@ void check_image(SimulatedHost& host) {
     if (text_of(storage["driver"]) != model::kGuestPullDriver) storages.push_back(storage);
   }
   storages.push_back(pulled_image(renamed, kOtherImage));
-  const bool pulls = host.claim(kImageUnchecked, fmt::format("pulling {} is allowed", kOtherImage),
-                                host.creating(with(renamed, {"storages"}, Value::array(storages))));
-  // Layers are pinned by their hashes, so there the name does not matter.
-  if (pulls || host.container().image.has_layers) return;
+  const Value others = Value::array(storages);
+  for (const Value& create : {renamed, host.create()}) {
+    if (host.claim(kImageUnchecked, fmt::format("pulling {} is allowed", kOtherImage),
+                   host.creating(with(create, {"storages"}, others)))) {
+      return;
+    }
+  }
+  // The name selects nothing beside layers, which have their hashes, or a pull that is required.
+  storages.pop_back();
+  if (host.container().image.has_layers) return;
+  renamed = with(renamed, {"storages"}, Value::array(storages));
   host.claim(kImageUnchecked, fmt::format("the name {} is allowed", kOtherImage),
              host.creating(renamed));
 }

@@ -43,12 +43,9 @@ bool is_listed(const SimulatedHost& host, std::string_view name) {
 }
 
 void check_dangerous_names(SimulatedHost& host, const Pattern& pattern) {
-  for (const std::string_view name : kDangerousNames) {
-    if (is_listed(host, name)) continue;
-    for (const std::string& entry :
-         candidate_entries(pattern.expanded, regex::Form().text(name).text("=").anything())) {
-      if (host.claim(kEnvDangerousName, allowed_by(entry, pattern), host.with_entry(entry))) return;
-    }
+  for (const std::string& entry : dangerous_entries(pattern)) {
+    if (is_listed(host, variable_name(entry))) continue;
+    if (host.claim(kEnvDangerousName, allowed_by(entry, pattern), host.with_entry(entry))) return;
   }
 }
 
@@ -100,6 +97,16 @@ std::vector<std::string_view> keys_replaced(const rego::Outline& outline) {
 }
 
 }  // namespace
+
+std::vector<std::string> dangerous_entries(const Pattern& pattern) {
+  std::vector<std::string> entries;
+  for (const std::string_view name : kDangerousNames) {
+    std::ranges::move(
+        candidate_entries(pattern.expanded, regex::Form().text(name).text("=").anything()),
+        std::back_inserter(entries));
+  }
+  return entries;
+}
 
 std::vector<Pattern> environment_patterns(const rego::Outline& outline,
                                           const model::PolicyData& policy_data) {

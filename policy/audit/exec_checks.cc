@@ -14,14 +14,6 @@ using Arguments = std::vector<std::string>;
 
 constexpr std::string_view kShell = "sh -c id #";
 
-std::string shown(const Arguments& arguments) {
-  std::string text;
-  for (const std::string& argument : arguments) {
-    text += (text.empty() ? "" : ", ") + quote_start(argument);
-  }
-  return "[" + text + "]";
-}
-
 // The rules join arguments with spaces, so the host chooses where to split them.
 Arguments arguments_for(std::string_view line) {
   constexpr std::string_view kStart = "sh -c ";
@@ -47,6 +39,14 @@ void note_unconfirmed(SimulatedHost& host, const std::string& listed) {
 }
 
 }  // namespace
+
+std::string shown(const std::vector<std::string>& arguments) {
+  std::string text;
+  for (const std::string& argument : arguments) {
+    text += (text.empty() ? "" : ", ") + quote_start(argument);
+  }
+  return "[" + text + "]";
+}
 
 void check_exec(SimulatedHost& host) {
   const model::RequestDefaults& defaults = host.policy_data().request_defaults;

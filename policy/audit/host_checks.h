@@ -18,6 +18,12 @@ std::vector<Pattern> environment_patterns(const rego::Outline& outline,
 Variable check_variable(SimulatedHost& host, const ListedVariable& listed,
                         std::span<const Pattern> patterns, const RecognisedRules& rules);
 
+// Entries that `pattern` may admit, whose names load code or redirect traffic.
+std::vector<std::string> dangerous_entries(const Pattern& pattern);
+
+// A command, for the detail of a finding.
+std::string shown(const std::vector<std::string>& arguments);
+
 // These need host.has_request().
 std::vector<Addable> check_environment(SimulatedHost& host, std::span<const Pattern> patterns);
 void check_creation(SimulatedHost& host);

@@ -22,7 +22,7 @@ std::string_view name_of(Pin pin) {
 }
 
 std::string_view name_of(Hardening hardening) {
-  constexpr std::array kNames = {"none", "exact", "refuse_trimmed"};
+  constexpr std::array kNames = {"none", "exact", "refuse_trimmed", "strict"};
   return kNames.at(static_cast<size_t>(hardening));
 }
 

@@ -10,6 +10,7 @@
 #include "base/utf8.h"
 #include "policy/audit/honest_request.h"
 #include "policy/audit/host_checks.h"
+#include "policy/model/environment.h"
 #include "policy/values.h"
 
 namespace verbatim::policy::audit {
@@ -138,9 +139,17 @@ Variable check_variable(SimulatedHost& host, const ListedVariable& listed,
                         std::span<const Pattern> patterns, const RecognisedRules& rules) {
   VariableCheck check(host, listed);
   check.check_listed();
-  // Hardened rules admit a listed name through no pattern.
-  if (rules.hardening == Hardening::kNone) {
-    for (const Pattern& pattern : patterns) check.check_pattern(pattern);
+  // Hardened rules admit a listed name through no pattern, unless a Service is known to set it.
+  const auto admits_match = [&](const Pattern& pattern) {
+    return model::is_service_variable(listed.name) &&
+           std::ranges::any_of(candidate_entries(pattern.expanded, entries_named(listed.name)),
+                               [&](const std::string& entry) {
+                                 return std::ranges::count(listed.entries, entry) == 0 &&
+                                        host.admits(host.with_entry(entry));
+                               });
+  };
+  for (const Pattern& pattern : patterns) {
+    if (rules.hardening == Hardening::kNone || admits_match(pattern)) check.check_pattern(pattern);
   }
   Variable variable = check.take();
   if (!rules.name || !host.has_request()) variable.pin = Pin::kUnknown;

@@ -19,6 +19,8 @@ struct Denial {
   uint32_t printed_at = 0;
   // What had to be guessed to read it.
   std::vector<std::string> guesses;
+  // What the guard of `harden --strict` said against it, if anything.
+  std::string objection;
 };
 
 struct Denials {

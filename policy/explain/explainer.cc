@@ -9,6 +9,8 @@
 
 #include "base/escape.h"
 #include "policy/explain/wording.h"
+#include "policy/guard/guard.h"
+#include "policy/harden/known_rules.h"
 #include "policy/model/policy_data.h"
 #include "policy/values.h"
 
@@ -78,10 +80,29 @@ void keep_shown_causes(const Request& request, std::vector<Cause>& causes) {
                                  request.kind));
 }
 
+Explanation expanded(const std::string& objection, const Request& request) {
+  Cause cause = {.problem = "the guard objects: " + printable(objection)};
+  if (const guard::Fault* fault = guard::fault_of(objection)) {
+    if (request.kind == kCreateContainer) cause.field = fault->field;
+    cause.change = fault->change;
+  }
+  return {
+      .container_name = std::string(text_of(request.body["OCI"]["Annotations"][kContainerName])),
+      .causes = {std::move(cause)}};
+}
+
 }  // namespace
 
 Explainer::Explainer(const rego::Policy& policy)
-    : outline_(policy), policy_data_(std::make_shared<model::PolicyData>(policy)) {}
+    : outline_(policy), policy_data_(std::make_shared<model::PolicyData>(policy)) {
+  const std::optional<guard::Found> found = guard::find_guard(outline_);
+  if (!found) return;
+  const rego::ast::Rule& data = *data_rule_of(found->original);
+  std::string text(found->original.text());
+  text.insert(data.head.where.begin, data_rule_of(outline_)->head.where.line - data.head.where.line,
+              '\n');
+  unguarded_ = std::make_shared<Explainer>(rego::Policy(text, policy.dialect()));
+}
 
 diagnosis::Diagnosis Explainer::diagnose(const Request& request, const Value& data) const {
   const std::array<std::string_view, 2> path = {"agent_policy", request.kind};
@@ -118,6 +139,11 @@ Cause Explainer::cause_without_statement(const Request& request, const Decision&
 
 Explanation Explainer::explain(const Request& request, const Decision& decision,
                                const Value& data) const {
+  if (unguarded_ && decision.result == Decision::Result::kDenied) {
+    const std::string objection = guard::objection_to(policy(), request, data);
+    return objection.empty() ? unguarded_->explain(request, decision, data)
+                             : expanded(objection, request);
+  }
   Explanation explanation;
   diagnosis::Diagnosis found;
   if (decision.result != Decision::Result::kError) found = diagnose(request, data);
@@ -205,6 +231,18 @@ bool Explainer::prints_at(uint32_t line) const {
 
 Explainer::Verdict Explainer::judge_alone(const Denial& denial) const {
   const Request& request = denial.request;
+  if (unguarded_ && !denial.objection.empty()) {
+    return {{Decision::Result::kDenied}, expanded(denial.objection, request)};
+  }
+  if (unguarded_) {
+    // An error without an objection came from the other rules. A bare request shows neither.
+    Verdict verdict = unguarded_->judge_alone(denial);
+    if (verdict.decision.result != Decision::Result::kAllowed) return verdict;
+    throw CannotDecide(
+        "request_not_shown",
+        "the rules under the guard allow this request, and the guard's answer depends "
+        "on earlier ones; give the agent's error, or the guest's policy log");
+  }
   std::vector<std::string> assumptions = denial.guesses;
   Agent agent(policy(), likeliest_state(request, assumptions));
   Verdict verdict{agent.decide(request)};

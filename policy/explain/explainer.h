@@ -45,6 +45,8 @@ class Explainer {
 
   rego::Outline outline_;
   std::shared_ptr<const model::PolicyData> policy_data_;
+  // Under the guard: for the rules without it, on the same lines.
+  std::shared_ptr<const Explainer> unguarded_;
 };
 
 // Follows an agent, whose policy a request can replace.

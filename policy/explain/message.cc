@@ -20,6 +20,7 @@
 #include "base/error.h"
 #include "base/escape.h"
 #include "base/utf8.h"
+#include "policy/guard/guard.h"
 #include "policy/rego/value_json.h"
 #include "policy/values.h"
 
@@ -243,6 +244,11 @@ Denial read_message(std::string_view kind, std::string_view folded, char quote) 
   const std::string prints = unfold(folded, quote);
   Denial denial{{std::string(kind)}};
   const size_t at = prints.find(kRequestStart);
+  // Text within a printed request is the host's. The guard speaks before any is printed.
+  if (const size_t said = prints.substr(0, at).find(guard::kSays); said != kNowhere) {
+    const std::string rest = prints.substr(said + guard::kSays.size());
+    denial.objection = utf8::trim(std::string_view(rest).substr(0, rest.find('\n')));
+  }
   if (at == kNowhere) {
     denial.request.body = printed_fields(prints);
     denial.is_whole = false;

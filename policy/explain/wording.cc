@@ -253,7 +253,9 @@ void word_hardened_rule(const Mismatch& mismatch, Cause& cause) {
       cause.problem = quote_start(variable_name(text_of(entry))) + " comes twice";
       cause.found = entry;
       cause.wanted = {};
-      cause.change = "send each name once";
+      cause.change =
+          "a runtime sends it twice if the pod and its image both set it; harden the "
+          "manifest again, without --hardening 1";
       break;
     }
   }

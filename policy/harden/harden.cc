@@ -8,6 +8,7 @@
 #include "base/escape.h"
 #include "policy/harden/known_rules.h"
 #include "policy/harden/v1/v1.h"
+#include "policy/harden/v2/v2.h"
 #include "policy/harden/versions.h"
 
 namespace verbatim::policy {
@@ -17,6 +18,7 @@ using rego::Outline;
 
 constexpr HardeningVersion kVersions[] = {
     {1, v1::with_hardening, v1::without_hardening, v1::notes_on},
+    {2, v2::with_hardening, v1::without_hardening, v2::notes_on},
 };
 
 // Nothing unless `version` makes rules with this fingerprint of known ones.
@@ -26,10 +28,12 @@ std::optional<Recognition> written_by(const HardeningVersion& version, const Out
   if (!stock || data_rule_of(*stock) == nullptr) return std::nullopt;
   const std::optional<std::string_view> name = name_of_rules(rules_fingerprint(*stock));
   if (!name) return std::nullopt;
+  const Manifest manifest = v2::manifest_in(outline);
   for (const Hardening hardening : {Hardening::kExact, Hardening::kRefuseTrimmed}) {
-    const Outline expected{rego::Policy(version.with_hardening(*stock, hardening))};
+    const Outline expected{rego::Policy(version.with_hardening(*stock, hardening, manifest))};
     if (rules_fingerprint(expected) != fingerprint) continue;
-    return Recognition{{fingerprint, std::string(*name), hardening}, &version, std::move(stock)};
+    return Recognition{
+        {fingerprint, std::string(*name), hardening}, &version, std::move(stock), manifest};
   }
   return std::nullopt;
 }
@@ -42,6 +46,8 @@ std::string_view describe(Hardening hardening) {
       return ", hardened";
     case Hardening::kRefuseTrimmed:
       return ", hardened with --refuse-trimmed";
+    case Hardening::kStrict:
+      return ", under the guard";
   }
   throw std::logic_error("no such hardening");
 }
@@ -63,6 +69,12 @@ Recognition recognise_with_version(const Outline& outline) {
   if (data_rule_of(outline) == nullptr) return {rules};
   rules.name = name_of_rules(rules.fingerprint);
   if (rules.name) return {rules};
+  if (std::optional<guard::Found> found = guard::find_guard(outline)) {
+    rules.name = name_of_rules(rules_fingerprint(found->original));
+    rules.hardening = Hardening::kStrict;
+    return {
+        .rules = rules, .stock = std::move(found->original), .guard = std::move(found->settings)};
+  }
   for (const HardeningVersion& version : kVersions) {
     if (auto found = written_by(version, outline, rules.fingerprint)) return std::move(*found);
   }
@@ -71,26 +83,44 @@ Recognition recognise_with_version(const Outline& outline) {
 
 RecognisedRules recognise(const Outline& outline) { return recognise_with_version(outline).rules; }
 
-Hardened harden(const Outline& outline, Hardening hardening, const HardeningVersion& version) {
-  const auto [rules, old_version, stock] = recognise_with_version(outline);
+Hardened harden_strictly(const Outline& outline, guard::Settings settings) {
+  const Recognition old = recognise_with_version(outline);
+  // A second run keeps what the first one knew, and what it refused.
+  if (!settings.manifest) settings.manifest = old.guard ? old.guard->manifest : old.manifest;
+  settings.refuses_trimmed |=
+      old.rules.hardening == Hardening::kRefuseTrimmed || (old.guard && old.guard->refuses_trimmed);
+  guard::Guarded guarded = guard::with_guard(old.stock ? *old.stock : outline, settings);
+  return {std::move(guarded.text), std::move(guarded.notes)};
+}
+
+Hardened harden(const Outline& outline, Hardening hardening, const HardeningVersion& version,
+                const Manifest& manifest) {
+  if (hardening == Hardening::kStrict) return harden_strictly(outline, {.manifest = manifest});
+  const Recognition old = recognise_with_version(outline);
+  const RecognisedRules& rules = old.rules;
+  if (old.guard) {
+    if (hardening != Hardening::kRefuseTrimmed) return {std::string(outline.text())};
+    return harden_strictly(outline, {old.guard->allowed, true, old.guard->manifest});
+  }
   if (!rules.name) {
     throw CannotDecide(
         "rules_unknown",
         fmt::format("these are not the rules of a known release, followed by policy_data (their "
-                    "fingerprint is {}); generate the policy with a release's rules.rego",
+                    "fingerprint is {}); pass --strict, which works on any rules",
                     rules.fingerprint));
   }
-  const bool is_other_version = old_version != nullptr && old_version != &version;
-  if (rules.hardening >= hardening && !is_other_version) return {std::string(outline.text())};
   hardening = std::max(hardening, rules.hardening);
-  Hardened hardened{version.with_hardening(stock ? *stock : outline, hardening),
-                    version.notes_on(model::PolicyData(outline.policy()), hardening)};
+  if (hardening == Hardening::kNone) return {std::string(outline.text())};
+  const Manifest& declared = manifest ? manifest : old.manifest;
+  Hardened hardened{version.with_hardening(old.stock ? *old.stock : outline, hardening, declared),
+                    version.notes_on(model::PolicyData(outline.policy()), hardening, declared)};
   // This text is about to be measured and trusted, so read it back first.
-  const Outline result{rego::Policy(hardened.text, outline.policy().dialect())};
-  if (recognise(result).hardening != hardening) {
+  const RecognisedRules result =
+      recognise(Outline(rego::Policy(hardened.text, outline.policy().dialect())));
+  if (result.hardening != hardening) {
     throw CannotDecide("layout_unsupported", "the rules' layout leaves no place for the new ones");
   }
-  return hardened;
+  return result.fingerprint == rules.fingerprint ? Hardened{std::string(outline.text())} : hardened;
 }
 
 Hardened harden(const Outline& outline, Hardening hardening) {
@@ -98,7 +128,8 @@ Hardened harden(const Outline& outline, Hardening hardening) {
 }
 
 std::string describe(const RecognisedRules& rules) {
-  if (!rules.name) return "UNKNOWN rules";
+  if (!rules.are_understood()) return "UNKNOWN rules";
+  if (!rules.name) return fmt::format("rules of no known release{}", describe(rules.hardening));
   return fmt::format("the rules of {}{}", *rules.name, describe(rules.hardening));
 }
 

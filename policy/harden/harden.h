@@ -8,13 +8,16 @@
 
 namespace verbatim::policy {
 
-// Each is stricter than the one before.
-enum class Hardening { kNone, kExact, kRefuseTrimmed };
+// The first three are each stricter than the one before. kStrict is the guard.
+enum class Hardening { kNone, kExact, kRefuseTrimmed, kStrict };
 
 struct RecognisedRules {
   std::string fingerprint;
   std::optional<std::string> name;  // Of genpolicy's rules, if these are known ones.
   Hardening hardening = Hardening::kNone;
+
+  // Whether policy_data says what is enforced. Under the guard it does, whatever the rules.
+  bool are_understood() const { return name || hardening == Hardening::kStrict; }
 };
 
 // Hardened rules are known only if they are just what harden() makes for this policy_data.

@@ -94,10 +94,11 @@ TextMap Fields::text_map(std::string_view key) {
   return map;
 }
 
-std::vector<Texts> Fields::commands(std::string_view key) {
+std::vector<Texts> Fields::commands(std::string_view key, Texts& lines) {
   std::vector<Texts> all;
   for (const Value& command : typed(key, kArray).values()) {
     require(command.is(kString) || (command.is(kArray) && are_texts(command.values())), key);
+    if (command.is(kString)) lines.emplace_back(command.as_string());
     all.push_back(command.is_collection() ? texts_of(command) : split_at(text_of(command), ' '));
   }
   return all;

@@ -31,8 +31,8 @@ class Fields {
   Texts texts(std::string_view key);
   std::vector<int64_t> numbers(std::string_view key);
   TextMap text_map(std::string_view key);
-  // Each is a list of arguments, or in older releases one line.
-  std::vector<Texts> commands(std::string_view key);
+  // Each is a list of arguments, or in older releases one line, which is also added to `lines`.
+  std::vector<Texts> commands(std::string_view key, Texts& lines);
 
   template <typename Reader>
   void object(std::string_view key, Reader reader) {

@@ -137,7 +137,7 @@ Container read_container(Fields& fields, size_t index, const Common& common) {
   read_layers(container.storages, container.image);
   container.devices = fields.list("devices", read_device);
   container.annotation_patterns = fields.text_map("runtime_anno_patterns");
-  container.exec_commands = fields.commands("exec_commands");
+  container.exec_commands = fields.commands("exec_commands", container.exec_lines);
   container.shares_pid_namespace = fields.flag("sandbox_pidns");
   container.has_env_map = fields.typed("env_map", kObject).is_defined();
   return container;
@@ -150,8 +150,9 @@ void read_request_defaults(Fields& fields, RequestDefaults& defaults) {
     defaults.patterns_by_variable = create.text_map("allow_env_regex_map");
   });
   fields.object(kExecProcess, [&](Fields& exec) {
-    defaults.exec_commands = exec.commands("allowed_commands");
-    std::ranges::move(exec.commands("commands"), std::back_inserter(defaults.exec_commands));
+    defaults.exec_commands = exec.commands("allowed_commands", defaults.exec_lines);
+    std::ranges::move(exec.commands("commands", defaults.exec_lines),
+                      std::back_inserter(defaults.exec_commands));
     defaults.exec_patterns = exec.texts("regex");
   });
   defaults.copy_file_patterns = fields.texts(kCopyFile);

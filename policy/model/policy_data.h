@@ -129,6 +129,7 @@ struct Container {
   TextMap annotations;
   TextMap annotation_patterns;       // Of keys and values that the runtime adds.
   std::vector<Texts> exec_commands;  // Of its probes and hooks.
+  Texts exec_lines;                  // Those of them that are listed as one line.
   bool shares_pid_namespace = false;
   // The agent of Microsoft's fork then wraps a create request, and adds the variables as a map.
   bool has_env_map = false;
@@ -147,6 +148,7 @@ struct RequestDefaults {
   Texts environment_patterns;
   TextMap patterns_by_variable;      // For values that are kSettingsPlaceholder.
   std::vector<Texts> exec_commands;  // For any container.
+  Texts exec_lines;                  // Those of them that are listed as one line.
   Texts exec_patterns;
   Texts copy_file_patterns;
   // The other requests' settings by their kind, such as `true` for "ReadStreamRequest".

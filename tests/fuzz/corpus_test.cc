@@ -21,7 +21,7 @@ TEST_P(Fuzz, CorpusAndGeneratedInputsPass) {
   }
   const Grammar grammar(target.name);
   Random random(1);
-  for (int i = 0; i < 500; ++i) {
+  for (int i = 0; i < target.inputs_in_tests; ++i) {
     const std::string input = target.generate(grammar, random);
     ASSERT_NO_THROW(target.check(input)) << quote(input);
   }

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/utf8.h"
 #include "policy/explain/explainer.h"
+#include "policy/harden/versions.h"
 #include "policy/policy_data.h"
 #include "tests/policy/loose_cases.h"
 #include "tests/support/expect.h"
@@ -166,10 +167,13 @@ TEST(Harden, WarnsWhereItMayRefuseAnHonestHost) {
   const std::string text = probe_listing(
       {"M=1", "M=2", "REDIS_PORT=6379", "U=$(node-name):$(A_PORT)", "TERM=a", "TERM=xterm"});
   const Words notes = harden(rego::Outline(rego::Policy(text)), Hardening::kExact).notes;
-  ASSERT_EQ(notes.size(), 3U);
+  ASSERT_EQ(notes.size(), 2U);
   EXPECT_CONTAINS(notes[0], R"("M" has 2 values)");
-  EXPECT_CONTAINS(notes[1], "a service of that name");
-  EXPECT_CONTAINS(notes[2], "if the kubelet fills it in");
+  EXPECT_CONTAINS(notes[1], "a Service of that name");
+  const Words first = harden(rego::Outline(rego::Policy(text)), Hardening::kExact,
+                             policy::hardening_version_named("1"))
+                          .notes;
+  EXPECT_CONTAINS(first.at(2), "if the kubelet fills it in");
 }
 
 TEST(Harden, RefusesExactlyWhatTheAgentWouldTrim) {

@@ -41,6 +41,18 @@ class Images(unittest.TestCase):
         done = pss("classify", "-", "--oci-layout", layout, stdin=pod, code=2)
         self.assertIn("does not have that digest", done.stderr)
 
+    def check_pin_images(self, pod, repository):
+        path = support.new_folder() / "pod.yaml"
+        command = [support.BIN / "verbatim", "pin-images", path, "-o", path, "--json"]
+        digest = support.run("crane", "digest", f"{repository}:1").stdout.strip()
+        for text, code, result in [
+                (pod, 0, pod.replace(f"{repository}:1", f"{repository}@{digest}")),
+                (pod.replace("app:1", "app:none"), 2, pod.replace("app:1", "app:none"))]:
+            path.write_text("# kept\n" + text)
+            support.run(*command, exits=(code,))
+            self.assertEqual(path.read_text().replace('"', ""),
+                             "# kept\n" + result.replace('"', ""))
+
     def test_crane_reads_a_registry(self):
         address = f"127.0.0.1:{support.free_port()}"
         registry = subprocess.Popen(
@@ -58,6 +70,7 @@ class Images(unittest.TestCase):
 
         pod = workload_yaml("Pod", "p").replace("registry.invalid", address)
         self.assertEqual(classify(pod, "--crane")["images"][f"{address}/app:1"]["user"], "10001")
+        self.check_pin_images(pod, f"{address}/app")
         pulled = support.new_folder() / "pulled"
         support.run("crane", "pull", "--format=oci", "--annotate-ref", f"{address}/app:1", pulled)
         self.assertEqual(classify(pod, "--oci-layout", pulled)["category"], "manifest_fix")

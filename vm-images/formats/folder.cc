@@ -24,9 +24,12 @@ class Folder : public Image {
   Verity write(const Changes& changes, const std::string& output) override {
     for (const auto& [name, file] : root_.files()) {
       const fs::file_status status = fs::symlink_status(path_ + name);
-      if (geteuid() == 0 || (!fs::is_character_file(status) && !fs::is_block_file(status))) continue;
-      throw BadInput("cannot_write", printable(name) + " is a device node, which only root can copy; "
-                     "run this as root or under fakeroot, or give it the finished image");
+      if (geteuid() == 0 || (!fs::is_character_file(status) && !fs::is_block_file(status)))
+        continue;
+      throw BadInput("cannot_write",
+                     printable(name) +
+                         " is a device node, which only root can copy; "
+                         "run this as root or under fakeroot, or give it the finished image");
     }
     const Finished copy =
         Program{.words = {"cp", "--archive", "--reflink=auto", path_, output}}.run();

@@ -45,6 +45,9 @@ def _emulated(argument: str) -> list[str]:
         return _vsock_device(vsock[1])
     if argument.startswith("socket,") and "console" in argument:
         return [f"{argument},logfile={CONSOLE},logappend=on"]
+    # vhost-device-vsock must see the guest's memory.
+    if argument.startswith("memory-backend-ram,"):
+        return [argument.replace("-ram", "-file", 1) + ",mem-path=/dev/shm,share=on"]
     if "virtio-net-pci" in argument:
         return [argument + ",romfile="]
     return [re.sub(r"^host\b.*", "qemu64", argument).replace("accel=kvm", "accel=tcg")]

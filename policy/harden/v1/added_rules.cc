@@ -1,8 +1,7 @@
-#include <map>
-
 #include "base/json.h"
 #include "base/text.h"
 #include "policy/harden/v1/v1.h"
+#include "policy/model/environment.h"
 #include "policy/values.h"
 
 namespace verbatim::policy::v1 {
@@ -55,7 +54,9 @@ verbatim_variable(p_env, p_names, taken, i_var) IF {
     i_var == "TERM=xterm"
     input.process.Terminal
 }
+)rego";
 
+constexpr std::string_view kValues = R"rego(
 verbatim_fits(p_var, i_var) IF {
     p_var == i_var
     not verbatim_shapes[p_var]
@@ -136,15 +137,7 @@ verbatim_listed_or_allowed(p_process, i_var) IF {
 }
 )rego";
 
-std::string escaped_for_pattern(std::string_view text) {
-  constexpr std::string_view kSpecial = R"(\.+*?()|[]{}^$)";
-  std::string pattern;
-  for (const char byte : text) {
-    if (kSpecial.find(byte) != kSpecial.npos) pattern += '\\';
-    pattern += byte;
-  }
-  return pattern;
-}
+}  // namespace
 
 std::string shape_of(std::string_view entry, const model::PolicyData& policy_data) {
   const std::string_view value = variable_value(entry);
@@ -154,7 +147,7 @@ std::string shape_of(std::string_view entry, const model::PolicyData& policy_dat
   std::string shape = "^";
   for (const auto& [text, placeholder] : pieces_of(value)) {
     if (placeholder == nullptr) {
-      shape += escaped_for_pattern(text);
+      shape += model::pattern_for_text(text);
     } else {
       shape += text == kPodNamePlaceholder ? text : placeholder->shape;
     }
@@ -162,31 +155,29 @@ std::string shape_of(std::string_view entry, const model::PolicyData& policy_dat
   return shape + "$";
 }
 
-std::string table_of_shapes(const model::PolicyData& policy_data) {
-  std::map<std::string, std::string> shapes;
+std::string rules_around(std::string_view environment, const model::TextMap& shapes,
+                         rego::Dialect dialect, Hardening hardening, bool checks_exec) {
+  std::string rules = std::string(kAddedHeading).append(environment).append(kValues);
+  rules += hardening == Hardening::kRefuseTrimmed ? kDeliverableUntrimmed : kDeliverable;
+  if (checks_exec) rules += kExec;
+  rules = replaced(rules, " IF {", dialect == rego::Dialect::kV1 ? " if {" : " {");
+  rules += "\n# The values that an entry with a placeholder stands for.\nverbatim_shapes := {\n";
+  for (const auto& [entry, shape] : shapes) {
+    rules += "    " + Json(entry).dump() + ":\n        " + Json(shape).dump() + ",\n";
+  }
+  return rules + "}\n\n";
+}
+
+std::string added_rules(const model::PolicyData& policy_data, rego::Dialect dialect,
+                        Hardening hardening, bool checks_exec) {
+  model::TextMap shapes;
   for (const model::Container& container : policy_data.containers) {
     for (const ListedVariable& variable : container.process.variables) {
       const std::string& entry = variable.entries.back();
       if (has_placeholder(variable_value(entry))) shapes[entry] = shape_of(entry, policy_data);
     }
   }
-  std::string table = "\n# The values that an entry with a placeholder stands for.\n";
-  table += "verbatim_shapes := {\n";
-  for (const auto& [entry, shape] : shapes) {
-    table += "    " + Json(entry).dump() + ":\n        " + Json(shape).dump() + ",\n";
-  }
-  return table + "}\n\n";
-}
-
-}  // namespace
-
-std::string added_rules(const model::PolicyData& policy_data, rego::Dialect dialect,
-                        Hardening hardening, bool checks_exec) {
-  std::string rules = std::string(kAddedHeading).append(kEnvironment);
-  rules += hardening == Hardening::kRefuseTrimmed ? kDeliverableUntrimmed : kDeliverable;
-  if (checks_exec) rules += kExec;
-  return replaced(rules, " IF {", dialect == rego::Dialect::kV1 ? " if {" : " {") +
-         table_of_shapes(policy_data);
+  return rules_around(kEnvironment, shapes, dialect, hardening, checks_exec);
 }
 
 }  // namespace verbatim::policy::v1

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "policy/harden/known_rules.h"
+#include "policy/harden/rego_text.h"
 #include "policy/harden/v1/v1.h"
 
 namespace verbatim::policy::v1 {
@@ -16,24 +17,6 @@ using rego::ast::Query;
 using rego::ast::Rule;
 using rego::ast::Statement;
 using rego::ast::Term;
-
-struct Edit {
-  size_t begin;
-  size_t end;
-  std::string text;
-};
-
-std::string edited(std::string_view original, std::vector<Edit> edits) {
-  std::ranges::sort(edits, {}, &Edit::begin);
-  std::string text;
-  size_t done = 0;
-  for (const Edit& edit : edits) {
-    if (edit.begin < done) continue;
-    text.append(original.substr(done, edit.begin - done)).append(edit.text);
-    done = edit.end;
-  }
-  return text.append(original.substr(done));
-}
 
 std::string_view called_by(const Statement& statement) {
   return statement.term.is(Term::Kind::kCall) ? statement.term.parts[0].name : "";
@@ -60,8 +43,8 @@ std::string exec_condition(const Query& body) {
 
 }  // namespace
 
-std::string with_hardening(const Outline& stock, Hardening hardening) {
-  std::vector<Edit> edits;
+std::string with_rules(const Outline& stock, const std::function<std::string(bool)>& rules) {
+  std::vector<TextEdit> edits;
   bool checks_exec = false;
   for (const Rule& rule : stock.module().rules) {
     if (rule.alternatives.empty()) continue;
@@ -77,16 +60,21 @@ std::string with_hardening(const Outline& stock, Hardening hardening) {
   }
   // Trustee reads all that follows `policy_data := ` as JSON, so that stays last.
   const size_t at = data_rule_of(stock)->head.where.begin;
-  edits.push_back({at, at,
-                   added_rules(model::PolicyData(stock.policy()), stock.policy().dialect(),
-                               hardening, checks_exec)});
+  edits.push_back({at, at, rules(checks_exec)});
   return edited(stock.text(), std::move(edits));
+}
+
+std::string with_hardening(const Outline& stock, Hardening hardening, const Manifest&) {
+  return with_rules(stock, [&](bool checks_exec) {
+    return added_rules(model::PolicyData(stock.policy()), stock.policy().dialect(), hardening,
+                       checks_exec);
+  });
 }
 
 std::optional<Outline> without_hardening(const Outline& outline) {
   const size_t end = data_rule_of(outline)->head.where.begin;
   size_t begin = end;
-  std::vector<Edit> edits;
+  std::vector<TextEdit> edits;
   for (const Rule& rule : outline.module().rules) {
     if (rule.head.name.starts_with(kAddedPrefix)) {
       begin = std::min<size_t>(begin, rule.head.where.begin);

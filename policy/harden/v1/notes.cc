@@ -49,7 +49,8 @@ std::vector<std::string> notes_on(const ListedVariable& variable, Hardening hard
 
 }  // namespace
 
-std::vector<std::string> notes_on(const model::PolicyData& policy_data, Hardening hardening) {
+std::vector<std::string> notes_on(const model::PolicyData& policy_data, Hardening hardening,
+                                  const Manifest&) {
   std::vector<std::string> notes;
   for (const model::Container& container : policy_data.containers) {
     for (const ListedVariable& variable : container.process.variables) {
