@@ -74,7 +74,7 @@ internetworking_model = "tcfilter"
 disable_guest_seccomp = true
 sandbox_cgroup_only = true
 static_sandbox_resource_mgmt = true
-create_container_timeout = 300
+create_container_timeout = {20 if guest_pull else 300}
 experimental_force_guest_pull = {json.dumps(guest_pull)}
 """
 

@@ -27,7 +27,6 @@ from .registry import Registry
 GUESTS = {"initrd": None, "ext4": Layout("ext4", megabytes=256), "erofs": Layout("erofs")}
 GOAL_PERCENT = 5
 NAME = "probe"
-NO_DATA_HUB = "Confidential Data Hub not initialized"
 
 
 class Policy(NamedTuple):
@@ -103,29 +102,33 @@ def _test(stack: Stack, runtime: str, guest: Guest) -> None:
     require(shimmed == VALUES, "with the shim, a value is not exact")
 
 
-def _error_of_start(pod: Pod, image: str) -> str:
+def _outcome_of_pull(pod: Pod, image: str) -> str:
+    """This guest has no data hub, so a pull that the policy allows ends in a timeout."""
+    start = qemu.CONSOLE.stat().st_size
     try:
         pod.start(NAME, image, VALUES)
     except Denied as denial:
-        return str(denial)
-    return ""
+        if f'pull image \\"{image}'.encode() in qemu.CONSOLE.read_bytes()[start:]:
+            return "tries to pull"
+        require("verbatim guard: image" in str(denial), f"not the guard's denial: {denial}")
+        return "refuses"
+    raise Failure("the guest pulled an image without a data hub")
 
 
 def _test_guard(stack: Stack, runtime: str, guest: Guest) -> None:
     shared = stack.policy("shared", False, "--strict", "--allow", "shared-rootfs,logs")
     require(_arrivals(stack, runtime, guest.shimmed, shared) == VALUES, "a value is not exact")
     print("ok: under the guard, with a shared root, the pod starts, restarts and runs an exec")
-    # This guest has no data hub, so a pull that the policy allows then fails.
-    for name, policy in (("genpolicy's rules", stack.policy("pull", True)),
-                         ("the guard", stack.policy("strict", True, "--strict"))):
+    listed, other = stack.registry.probe, stack.registry.other
+    stock, strict = stack.policy("pull", True), stack.policy("strict", True, "--strict")
+    for name, policy, image, wanted in (("genpolicy's rules", stock, other, "tries to pull"),
+                                        ("the guard", strict, listed, "tries to pull"),
+                                        ("the guard", strict, other, "refuses")):
         with stack.pod(runtime, guest.shimmed, policy) as pod:
-            for which, image in (("listed", stack.registry.probe), ("other", stack.registry.other)):
-                error = _error_of_start(pod, image)
-                is_refused = which == "other" and name == "the guard"
-                wanted = "verbatim guard: image" if is_refused else NO_DATA_HUB
-                require(wanted in error, f"under {name}, the {which} image gave: {error}")
-                print(f"ok: under {name}, the agent", "refuses" if is_refused else "tries to pull",
-                      f"the {which} image", flush=True)
+            outcome = _outcome_of_pull(pod, image)
+        line = f"under {name}, the agent {outcome} {'another' if image == other else 'its'} image"
+        require(outcome == wanted, line)
+        print("ok:", line, flush=True)
 
 
 def _cost(action: Callable[[], object]) -> tuple[int, float]:
