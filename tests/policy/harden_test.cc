@@ -9,6 +9,7 @@
 #include "tests/support/expect.h"
 #include "tests/support/oracle.h"
 #include "tests/support/split.h"
+#include "tests/support/stack_pods.h"
 
 namespace verbatim::testing {
 namespace {
@@ -169,7 +170,10 @@ TEST(Harden, WarnsWhereItMayRefuseAnHonestHost) {
   const Words notes = harden(rego::Outline(rego::Policy(text)), Hardening::kExact).notes;
   ASSERT_EQ(notes.size(), 2U);
   EXPECT_CONTAINS(notes[0], R"("M" has 2 values)");
-  EXPECT_CONTAINS(notes[1], "a Service of that name");
+  EXPECT_CONTAINS(notes[1], R"("TERM" has 2 values)");
+  const std::string of_image = StackPod{"service-replaces-image"}.policy();
+  EXPECT_CONTAINS(harden(rego::Outline(rego::Policy(of_image)), Hardening::kExact).notes.at(0),
+                  "a Service of that name");
   const Words first = harden(rego::Outline(rego::Policy(text)), Hardening::kExact,
                              policy::hardening_version_named("1"))
                           .notes;

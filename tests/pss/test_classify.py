@@ -47,7 +47,7 @@ class Images(unittest.TestCase):
         digest = support.run("crane", "digest", f"{repository}:1").stdout.strip()
         for text, code, result in [
                 (pod, 0, pod.replace(f"{repository}:1", f"{repository}@{digest}")),
-                (pod.replace("app:1", "app:none"), 2, pod.replace("app:1", "app:none"))]:
+                (pod.replace("app:1", "app:none"), 3, pod.replace("app:1", "app:none"))]:
             path.write_text("# kept\n" + text)
             support.run(*command, exits=(code,))
             self.assertEqual(path.read_text().replace('"', ""),
