@@ -8,7 +8,7 @@ namespace verbatim::gate {
 
 // Raise this whenever any change could get another review than before, by a change in the audit
 // too. Approvals of the older review then stay valid.
-inline constexpr uint64_t kRendererVersion = 1;
+inline constexpr uint64_t kRendererVersion = 2;
 
 // What an approver reads, and signs the digest of.
 struct Review {

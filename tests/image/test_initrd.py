@@ -76,7 +76,8 @@ class Initrd(ImageTest):
         first.link("/init", MOVED + "/usr/bin/kata-agent")
         last.link("/init", "/usr/bin/kata-agent")
         joined = (self.folder / "out").read_bytes() + first.cpio() + last.cpio()
-        self.assertIn("/init names the moved", self.check(self.write("joined", joined), 1)["reasons"][0])
+        self.write("joined", joined)
+        self.assertIn("/init names the moved", self.check("joined", 1)["reasons"][0])
 
     def test_hard_links_stay_but_an_agents_is_refused(self):
         root = self.unpack("root", stock_root())
