@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cctype>
-#include <set>
 
+#include "base/base64.h"
+#include "base/escape.h"
+#include "base/utf8.h"
 #include "manifest/typed.h"
 
 namespace verbatim::operations {
@@ -15,6 +17,14 @@ using policy::model::DeclaredPod;
 using policy::model::DeclaredVariable;
 using Kind = manifest::Node::Kind;
 using Role = DeclaredContainer::Role;
+
+using Values = std::map<std::string, std::optional<std::string>>;
+
+// Nothing where genpolicy may list other text than this.
+std::optional<std::string> as_listed(std::string value) {
+  if (value.find('$') != value.npos || utf8::replace_invalid(value) != value) return std::nullopt;
+  return value;
+}
 
 NodePointer mapping_at(const NodePointer& holder, std::string_view key) {
   return holder ? holder->find(key, Kind::kMapping) : nullptr;
@@ -86,34 +96,40 @@ class DeclaredPods::Reader {
   }
 
   // Of the ConfigMap or Secret that `reference` names, if that is in the file.
-  std::optional<std::set<std::string>> keys_of(const std::string& kind,
-                                               const NodePointer& reference) const {
+  std::optional<Values> values_of(const std::string& kind, const NodePointer& reference) const {
     const auto [first, last] = objects_.equal_range(kind + "/" + text_at(reference, "name"));
     const auto found =
         std::find_if(first, last, [&](const auto& each) { return is_in_namespace(each.second); });
     if (found == last) return std::nullopt;
-    std::set<std::string> keys;
+    Values values;
     for (const std::string_view field : {"data", "stringData"}) {
       const NodePointer table = mapping_at(found->second, field);
       if (!table) continue;
-      for (const auto& member : table->members()) keys.insert(member.first);
+      for (const auto& [key, node] : table->members()) {
+        const bool is_encoded = kind == "Secret" && field == "data";
+        values[key] = as_listed(
+            is_encoded
+                ? within(printable(found->first),
+                         [&node = node] { return from_base64(without_line_breaks(node->text)); })
+                : node->text);
+      }
     }
-    return keys;
+    return values;
   }
 
   DeclaredVariable variable(const NodePointer& item) const {
     DeclaredVariable variable = {.name = text_at(item, "name")};
     const NodePointer from = mapping_at(item, "valueFrom");
-    if (const std::string value = text_at(item, "value"); !from && value.find('$') == value.npos) {
-      variable.value = value;
-    }
+    if (!from) variable.value = as_listed(text_at(item, "value"));
     for (const auto& [field, kind] :
          {std::pair("configMapKeyRef", "ConfigMap"), {"secretKeyRef", "Secret"}}) {
       const NodePointer reference = mapping_at(from, field);
-      if (!reference || !flag_at(reference, "optional")) continue;
-      const auto keys = keys_of(kind, reference);
-      variable.is_optional = true;
-      variable.may_be_absent = !keys || !keys->contains(text_at(reference, "key"));
+      if (!reference) continue;
+      const Values values = values_of(kind, reference).value_or(Values());
+      const auto found = values.find(text_at(reference, "key"));
+      if (found != values.end()) variable.value = found->second;
+      variable.is_optional = flag_at(reference, "optional");
+      variable.may_be_absent = variable.is_optional && found == values.end();
     }
     return variable;
   }
@@ -127,12 +143,12 @@ class DeclaredPods::Reader {
         const NodePointer reference = mapping_at(item, field);
         if (!reference) continue;
         const bool is_optional = flag_at(reference, "optional");
-        const auto keys = keys_of(kind, reference);
-        container.has_unseen_source |= !keys;
-        container.has_unseen_optional_source |= !keys && is_optional;
-        for (const std::string& key : keys.value_or(std::set<std::string>())) {
+        const std::optional<Values> values = values_of(kind, reference);
+        container.has_unseen_source |= !values;
+        container.has_unseen_optional_source |= !values && is_optional;
+        for (const auto& [key, value] : values.value_or(Values())) {
           container.env_from.push_back(
-              {.name = text_at(item, "prefix") + key, .is_optional = is_optional});
+              {.name = text_at(item, "prefix") + key, .value = value, .is_optional = is_optional});
         }
       }
     }

@@ -74,7 +74,6 @@ constexpr Entry kEntries[] = {
     {"TtyWinResizeRequest"},
     {"UpdateInterfaceRequest"},
     {"UpdateRoutesRequest"},
-    {"VolumeStatsRequest"},
     {"WaitProcessRequest"},
 };
 

@@ -35,9 +35,15 @@ strict_their_ops(answer) := [] if {
 } else := answer.ops if {
     answer.allowed == true
     every op in answer.ops {
-        startswith(op.path, "/pstate/")
-        startswith(object.get(op, "from", "/pstate/"), "/pstate/")
+        strict_is_their_state(op.path)
+        strict_is_their_state(object.get(op, "from", op.path))
     }
+}
+
+strict_is_their_state(path) if {
+    startswith(path, "/")
+    not startswith(path, "/strict")
+    not startswith(path, "/agent_policy")
 }
 
 # ---- Shapes
@@ -267,6 +273,7 @@ strict_may_annotate(key, value) if {
     key in object.keys(strict_listed.optional_annotations)
     strict_listed.optional_annotations[key] == value
 } else if {
+    regex.match(`^(cdi\.k8s\.io/|io\.kubernetes\.container\.terminationMessagePolicy$)`, key)
     some patterns in strict_listed.annotation_patterns
     regex.match(patterns[0], key)
     regex.match(patterns[1], value)
@@ -449,6 +456,13 @@ strict_services := strict_matching(strict_pod.services, strict_entries)
 strict_wrong_variables := {name |
     some name, wanted in strict_listed.variables
     not strict_has_variable(name, wanted)
+} | strict_sealed_by_host
+
+# The agent unseals these after the policy has seen them, so the host could pick any secret.
+strict_sealed_by_host := {name |
+    some name in object.keys(strict_last)
+    startswith(strict_values[name], "sealed.")
+    not strict_values[name] in object.get(strict_listed.variables, [name, "values"], [])
 }
 
 strict_has_variable(name, wanted) if {

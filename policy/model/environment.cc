@@ -87,7 +87,7 @@ Texts winners(const std::string& name, const Origins& origins, const Items& item
   if (declared == nullptr) return origins.pod;
   const size_t in_env =
       static_cast<size_t>(std::ranges::count(declared->env, name, &DeclaredVariable::name));
-  if (in_env > 0 && items.back()->value &&
+  if (!items.empty() && items.back()->value &&
       std::ranges::count(all, name + "=" + *items.back()->value) > 0) {
     return {name + "=" + *items.back()->value};
   }
@@ -130,6 +130,11 @@ bool is_reference_target(std::string_view name, const Container& container,
   for (const ListedVariable& listed : container.process.variables) {
     is_earlier = is_earlier && listed.name != from;
     if (listed.name != name) continue;
+    // The kubelet knows neither the image's variables nor the runtime's.
+    if (std::ranges::count(container.process.environment, kDefaultHostName) > 0 &&
+        origins_of(container.process)[name].pod.empty()) {
+      break;
+    }
     return is_earlier || std::ranges::none_of(listed.entries, [](const std::string& entry) {
              return entry.find("$(") != entry.npos;
            });

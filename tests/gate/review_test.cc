@@ -48,7 +48,7 @@ TEST(Review, ChangesOnlyWithItsVersion) {
                               review_of(policy, replaced(policy, "=value\\n", "=value")) +
                               review_of(policy, document());
   EXPECT_EQ(fmt::format("{} {}", gate::kRendererVersion, gate::sha256_of(reviews)),
-            "1 35a2f29e86c133cacdd88db3b11b9c272f1a6184d277cb00379312bd19ede7aa")
+            "2 98648c977152e213a55f9a365e4693f0718f97fa39eb42bbb528dc5d530f34be")
       << "reviews have changed: raise kRendererVersion, and then update this value";
 }
 

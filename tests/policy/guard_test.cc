@@ -1,5 +1,7 @@
 #include "policy/guard/guard.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "operations/harden.h"
 #include "policy/audit/audit.h"
@@ -252,6 +254,59 @@ TEST(Guard, CopiesOnlyPlainFilesIntoVolumes) {
        {path + "/../x", path + "x", "/etc" + path, std::string("/usr/bin/kata-agent")}) {
     EXPECT_EQ(copying(other, 0100644, "Regular", nullptr), "copy") << other;
   }
+}
+
+TEST(Guard, LetsTheHostSealNoValueAndAnnotateNothingElse) {
+  REQUIRE_SHARED_DATA();
+  const StackPod pod = {"plain"};
+  const std::string text =
+      guarded(replaced(with_rules_that_allow_all(pod), R"("runtime_anno_patterns": {)",
+                       R"("runtime_anno_patterns": {"^cdi\\.k8s\\.io/|": "",)"));
+  const Requests create = up_to(pod, policy::kCreateContainer, 2);
+  EXPECT_EQ(objection(text, with_last(create, "HOSTNAME=", "HOSTNAME=other.")), "");
+  EXPECT_EQ(objection(text, with_last(create, "HOSTNAME=", "HOSTNAME=sealed.")), "variable");
+  EXPECT_EQ(objection(text, with_last(create, R"("Annotations":{)", R"("Annotations":{"x":"y",)")),
+            "annotation");
+}
+
+TEST(Guard, LetsTheOtherRulesChangeOnlyTheirOwnState) {
+  REQUIRE_SHARED_DATA();
+  const StackPod pod = {"plain"};
+  for (const std::string path : {"/sandbox_name", "/pstate/x", "/strict", "/agent_policy", ""}) {
+    const std::string text = guarded(replaced(
+        with_rules_that_allow_all(pod), "CreateSandboxRequest := true",
+        R"(CreateSandboxRequest := {"allowed": true, "ops": [{"op": "add", "value": {}, "path": ")" +
+            path + "\"}]}"));
+    EXPECT_EQ(denied(text, up_to(pod, "CreateSandboxRequest", 1)).empty(),
+              path == "/sandbox_name" || path == "/pstate/x")
+        << path;
+  }
+}
+
+TEST(Guard, LeavesAReferenceThatTheKubeletCannotFillAsText) {
+  REQUIRE_SHARED_DATA();
+  const StackPod pod = {"plain"};
+  const std::string text =
+      guarded(replaced(with_rules_that_allow_all(pod), R"("3600")", R"x("$(HOSTNAME)")x"));
+  const Requests create = up_to(pod, policy::kCreateContainer, 2);
+  EXPECT_EQ(objection(text, with_last(create, R"("3600")", R"x("$(HOSTNAME)")x")), "");
+  EXPECT_EQ(objection(text, with_last(create, R"("3600")", R"("plain")")), "arguments");
+}
+
+TEST(Guard, TakesTheWinningValueFromTheFilesSources) {
+  REQUIRE_SHARED_DATA();
+  // genpolicy lists the image's "info" and then "debug", and leaves out a later source's "info".
+  const StackPod pod = {"env-overrides-image"};
+  const std::string manifest = pod.manifest();
+  const std::string file =
+      "kind: ConfigMap\nmetadata: {name: base}\ndata: {LOG_LEVEL: debug}\n---\n"
+      "kind: Secret\nmetadata: {name: prod}\ndata: {LOG_LEVEL: aW5mbw==}\n---\n" +
+      manifest.substr(0, manifest.find("      env:")) +
+      "      envFrom: [configMapRef: {name: base}, secretRef: {name: prod}]\n";
+  const policy::audit::Report report = policy::audit::audit(hardened(file, kStrict), {});
+  const auto& variables = report.containers.at(1).variables;
+  EXPECT_EQ(std::ranges::find(variables, "LOG_LEVEL", &policy::audit::Variable::name)->values,
+            Words{"info"});
 }
 
 TEST(Guard, RefusesWhatItCannotCover) {

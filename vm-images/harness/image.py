@@ -136,6 +136,7 @@ def add_busybox(tree: Tree, root: str = "") -> None:
     tree.file(f"{root}/bin/busybox", busybox.read_bytes(), 0o755)
     tree.file(f"{root}/etc/passwd",
               "root:x:0:0::/root:/bin/sh\nuser:x:1000:1000::/home/user:/bin/sh\n")
+    tree.link(f"{root}/var/run", "../run")
     for name in ("dev", "proc", "run", "sys", "tmp", "out"):
         tree.folder(f"{root}/{name}", 0o1777 if name in ("tmp", "out") else 0o755)
 

@@ -27,7 +27,6 @@ def _root(agent: Path, with_systemd: bool) -> Tree:
     image.add_busybox(tree)
     image.add_program(tree, agent, "/usr/bin/kata-agent" if with_systemd else "/sbin/init")
     tree.link("/init", "/sbin/init")
-    tree.link("/var/run", "/run")
     tree.file("/etc/resolv.conf", "")
     # Under guest pull, the agent takes the pause container from here.
     tree.file("/pause_bundle/rootfs/sleep", image.find_program("busybox").read_bytes(), 0o755)

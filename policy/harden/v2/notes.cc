@@ -20,6 +20,11 @@ std::vector<std::string> notes_on(const model::ExpectedVariable& variable,
                     "the manifest, or it may be denied",
                     listed.entries.size()));
   }
+  if (manifest && variable.is_set_by_pod && variable.approved.size() > 1) {
+    notes.emplace_back(
+        "has several values, and the host may pick any; have all its sources in the manifest's "
+        "file, and none optional");
+  }
   if (variable.yields_to_service && !is_replaced_by_service(variable, manifest)) {
     notes.emplace_back(
         "is now pinned, and is denied if a Service of that name replaces it; put that Service in "
