@@ -197,7 +197,8 @@ class FileFacts {
                       image.layer_hashes[i]);
       add_kind({"blk"}, matching(kDiskAddress), "/run/kata-containers/sandbox/layers/" + id,
                storage_fields("tar", split_at(options, ',')));
-      overlay.push_back(fmt::format("{}layer={}", kLayerOption, to_base64(id + ",tar," + options)));
+      overlay.push_back(fmt::format("{}layer={}", kLayerOption,
+                                    to_base64(fmt::format("{},tar,{}", id, options))));
       lower += (lower.empty() ? "" : ":") + id;
     }
     overlay.insert(overlay.end(), {fmt::format("{}overlay-rw", kLayerOption), "lowerdir=" + lower});

@@ -1,5 +1,7 @@
 // Changes every field of real requests. docs/reference/strict.md has the list of open ones.
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <iostream>
 #include <random>
@@ -66,8 +68,8 @@ void each_change(const Value& value, const std::string& field, const Try& attemp
     if (value.is(kObject)) {
       const std::string key(value.keys()[i].as_string());
       const std::string inner = field.ends_with("Annotations")
-                                    ? field + "[" + key + "]"
-                                    : field + (field.empty() ? "" : ".") + key;
+                                    ? fmt::format("{}[{}]", field, key)
+                                    : fmt::format("{}{}{}", field, field.empty() ? "" : ".", key);
       each_change(part, inner, [&](const std::string& at, const Value& other) {
         attempt(at, policy::with(value, {key}, other));
       });

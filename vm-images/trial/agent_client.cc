@@ -59,7 +59,7 @@ std::optional<AgentClient> AgentClient::connect(Sandbox& sandbox) {
     const Descriptor file = sandbox.find(kAgentSocket);
     if (!file) continue;
     sockaddr_un address = {AF_UNIX};
-    fmt::format_to(address.sun_path, "/proc/self/fd/{}", file.get());
+    fmt::format("/proc/self/fd/{}", file.get()).copy(address.sun_path, sizeof address.sun_path - 1);
     Descriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
     if (::connect(socket.get(), reinterpret_cast<sockaddr*>(&address), sizeof(address)) == 0) {
       return AgentClient(sandbox, std::move(socket));
