@@ -95,7 +95,8 @@ TEST(MeasuredDisk, FindsThePolicyKeyWhereverTheParserDoes) {
     for (const std::string key : {"\"policy.rego\"", "'policy.rego'", R"("policy\u002Erego")",
                                   R"("\x70olicy.rego")", "'policy.reg'", "policy"}) {
       for (const char* value : {"='x'", " \t= \"kbs:///policy.rego\"", R"(= "\"a\" = 1")"}) {
-        const std::string text = start + before + key + value + after;
+        const std::string text =
+            std::string(start).append(before).append(key).append(value).append(after);
         EXPECT_EQ(shim::may_have_policy(text),
                   initdata::parse_document(text).data.contains("policy.rego"))
             << text;

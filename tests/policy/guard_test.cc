@@ -389,7 +389,8 @@ TEST(Harden, ChangesEachPodOfAFileAsItWouldAlone) {
   const std::string second = StackPod{"job"}.manifest();
   const std::string copy = "# " + initdata::read_source(second, "job").annotation_value + "\n";
   for (const std::string& between : {std::string("---\n"), "---\n" + copy}) {
-    EXPECT_EQ(harden(first + between + second), harden(first) + between + harden(second));
+    EXPECT_EQ(harden(std::string(first).append(between).append(second)),
+              harden(first).append(between).append(harden(second)));
   }
 }
 
