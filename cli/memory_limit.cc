@@ -4,11 +4,11 @@
 // inherited by the process that `run` becomes.
 
 #include <malloc.h>
-#include <sys/single_threaded.h>
 
 #include <atomic>
 #include <cstdlib>
 #include <new>
+#include <utility>
 
 #include "cli/block_pool.h"
 
@@ -19,28 +19,31 @@ constexpr size_t kMaxBytes = size_t{448} << 20;
 constexpr size_t kHeaderBytes = 8;  // What malloc adds to each block.
 
 constinit verbatim::cli::BlockPool pool;  // Its 4 MiB are not counted.
-std::atomic<size_t> in_use = 0;
+std::atomic<ptrdiff_t> in_use = 0;
 
-// Most commands have one thread, and an atomic addition costs as much as a small allocation.
-void count(size_t change) noexcept {
-  if (__libc_single_threaded != 0) {
-    in_use.store(in_use.load(std::memory_order_relaxed) + change, std::memory_order_relaxed);
-  } else {
-    in_use += change;
-  }
+// A thread reports in batches: with a write for each block, cores would wait on one another.
+void count(ptrdiff_t change) noexcept {
+  constexpr ptrdiff_t kBatch = 64 << 10;
+  constinit thread_local ptrdiff_t unreported = 0;
+  unreported += change;
+  if (std::abs(unreported) >= kBatch) in_use += std::exchange(unreported, 0);
+}
+
+ptrdiff_t size_of(void* block) noexcept {
+  return static_cast<ptrdiff_t>(malloc_usable_size(block) + kHeaderBytes);
 }
 
 void* allocate(size_t size) noexcept {
   if (void* block = pool.take(size)) return block;
-  if (size > kMaxBytes || in_use + size > kMaxBytes) return nullptr;
+  if (size > kMaxBytes || std::cmp_greater(in_use.load(), kMaxBytes - size)) return nullptr;
   void* block = std::malloc(size == 0 ? 1 : size);
-  if (block != nullptr) count(malloc_usable_size(block) + kHeaderBytes);
+  if (block != nullptr) count(size_of(block));
   return block;
 }
 
 void release(void* block) noexcept {
   if (pool.give_back(block)) return;
-  if (block != nullptr) count(0 - (malloc_usable_size(block) + kHeaderBytes));
+  if (block != nullptr) count(-size_of(block));
   std::free(block);
 }
 

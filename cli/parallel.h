@@ -1,17 +1,13 @@
 #pragma once
 
 #include <fmt/core.h>
-#include <sched.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <condition_variable>
 #include <cstdio>
-#include <future>
-#include <mutex>
 #include <string_view>
 #include <utility>
-#include <vector>
+
+#include "base/parallel.h"
 
 namespace verbatim::cli {
 
@@ -36,56 +32,16 @@ class Progress {
   bool is_shown_ = total_ > 1 && isatty(STDERR_FILENO) == 1;
 };
 
-inline size_t usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? static_cast<size_t>(CPU_COUNT(&cores))
-                                                         : 1;
-}
-
-// Runs work(0) to work(count - 1) on all cores, and gives each result to `deliver` in that order,
-// one at a time. Few results wait for their turn, so memory does not grow with `count`.
+// As verbatim::in_parallel(), with a count such as "verified 3 of 9".
 template <typename Work, typename Deliver>
 void in_parallel(size_t count, std::string_view verb, Work work, Deliver deliver) {
-  if (count == 1) return deliver(work(0));
-  const size_t cores = std::min(count, usable_cores());
   const Progress progress(verb, count);
-  using Result = decltype(work(0));
-  // As futures, so that an exception waits for its turn too.
-  std::vector<std::future<Result>> waiting(64 * cores);
-  size_t started = 0;
   size_t delivered = 0;
-  std::mutex mutex;
-  std::condition_variable has_room;
-  const auto take_turns = [&] {
-    std::unique_lock lock(mutex);
-    try {
-      while (true) {
-        has_room.wait(lock,
-                      [&] { return started == count || started - delivered < waiting.size(); });
-        if (started == count) return;
-        const size_t index = started++;
-        lock.unlock();
-        std::packaged_task<Result()> task([&] { return work(index); });
-        task();
-        lock.lock();
-        waiting[index % waiting.size()] = task.get_future();
-        while (waiting[delivered % waiting.size()].valid()) {
-          progress.clear();
-          deliver(std::exchange(waiting[delivered % waiting.size()], {}).get());
-          progress.show(++delivered);
-        }
-        has_room.notify_all();
-      }
-    } catch (...) {
-      if (!lock) lock.lock();
-      started = count;
-      has_room.notify_all();
-      throw;
-    }
-  };
-  std::vector<std::future<void>> workers(cores);
-  for (std::future<void>& worker : workers) worker = std::async(std::launch::async, take_turns);
-  for (std::future<void>& worker : workers) worker.get();
+  verbatim::in_parallel(count, std::move(work), [&](auto&& result) {
+    progress.clear();
+    deliver(std::forward<decltype(result)>(result));
+    progress.show(++delivered);
+  });
 }
 
 }  // namespace verbatim::cli

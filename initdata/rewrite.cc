@@ -4,6 +4,7 @@
 
 #include "base/base64.h"
 #include "base/error.h"
+#include "base/parallel.h"
 #include "initdata/annotation.h"
 #include "initdata/disk_image.h"
 #include "initdata/gzip.h"
@@ -44,21 +45,31 @@ std::string rewritten(std::string_view bytes, const NewPolicy& change,
   }
 }
 
+// For several workloads of a manifest. Nothing where that cannot be done.
+std::optional<std::string> rewritten_at_once(std::string_view bytes,
+                                             std::span<const NewPolicy> policies) {
+  std::vector<const NewPolicy*> changes;
+  for (const NewPolicy& change : policies) {
+    const Source& source = *change.source;
+    if (source.form == Form::kManifest && change.policy != source.policy) changes.push_back(&change);
+  }
+  if (changes.size() < 2) return std::nullopt;
+  std::vector<manifest::NewValue> values;
+  const auto encode = [&](size_t index) -> manifest::NewValue {
+    const Source& source = *changes[index]->source;
+    return {source.workload, source.annotation, digits_of(source),
+            within(source.place, [&] { return annotation_with(*changes[index]); })};
+  };
+  in_parallel(changes.size(), encode,
+              [&](manifest::NewValue value) { values.push_back(std::move(value)); });
+  return manifest::with_annotations(bytes, values);
+}
+
 }  // namespace
 
 std::string with_policies(std::string_view bytes, std::span<const NewPolicy> policies) {
-  std::vector<manifest::NewValue> values;
-  for (const NewPolicy& change : policies) {
-    const Source& source = *change.source;
-    if (source.form != Form::kManifest || change.policy == source.policy) continue;
-    values.push_back({source.workload, source.annotation, digits_of(source),
-                      within(source.place, [&] { return annotation_with(change); })});
-  }
   // The way below reads the whole file again for each workload.
-  if (values.size() > 1) {
-    if (std::optional<std::string> result = manifest::with_annotations(bytes, values))
-      return *result;
-  }
+  if (std::optional<std::string> result = rewritten_at_once(bytes, policies)) return *result;
   std::string result(bytes);
   for (const NewPolicy& change : policies) {
     if (change.policy == change.source->policy) continue;

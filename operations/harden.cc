@@ -1,5 +1,6 @@
 #include "operations/harden.h"
 
+#include "base/parallel.h"
 #include "initdata/rewrite.h"
 #include "operations/decide.h"
 #include "operations/declared_pod.h"
@@ -28,16 +29,23 @@ HardenedFile harden_file(
   std::vector<initdata::NewPolicy> policies;
   for (const initdata::Source& source : file.before) {
     for (const std::string& warning : source.warnings) warn(source, warning);
+  }
+  const auto harden_one = [&](size_t index) {
+    const initdata::Source& source = file.before[index];
     const rego::Outline outline(compile_policy(source));
-    policy::Hardened hardened = within(source.place, [&] {
+    return within(source.place, [&] {
+      policy::guard::Settings own = settings;
       // Version 1 reads no more of a manifest than its annotation.
-      if (options.is_strict || version.number > 1) settings.manifest = pods.of(source);
-      return options.is_strict ? policy::harden_strictly(outline, settings)
-                               : harden(outline, options.hardening, version, settings.manifest);
+      if (options.is_strict || version.number > 1) own.manifest = pods.of(source);
+      return options.is_strict ? policy::harden_strictly(outline, std::move(own))
+                               : harden(outline, options.hardening, version, own.manifest);
     });
+  };
+  in_parallel(file.before.size(), harden_one, [&](policy::Hardened hardened) {
+    const initdata::Source& source = file.before[policies.size()];
     for (const std::string& note : hardened.notes) warn(source, note);
     policies.push_back({&source, std::move(hardened.text)});
-  }
+  });
   file.bytes = initdata::with_policies(bytes, policies);
   // The new digests are those of what is written, as anyone else will read it.
   file.after = initdata::read_sources(file.bytes, "the result", options.workload);

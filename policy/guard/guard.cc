@@ -250,8 +250,11 @@ std::optional<Found> find_guard(const Outline& outline) {
     const rego::Dialect dialect = outline.policy().dialect();
     Found found = {settings_from(json_of(constant_of(outline.policy(), kSettings))),
                    Outline(rego::Policy(unguarded_text(outline), dialect))};
-    const Outline again(rego::Policy(with_guard(found.original, found.settings).text, dialect));
-    if (rules_fingerprint(again) == rules_fingerprint(outline)) return found;
+    const std::string again = with_guard(found.original, found.settings).text;
+    if (again == outline.text() ||
+        rules_fingerprint(Outline(rego::Policy(again, dialect))) == rules_fingerprint(outline)) {
+      return found;
+    }
   } catch (const Error& error) {
     if (error.reason() == "out_of_memory") throw;
   }

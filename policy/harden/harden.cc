@@ -30,8 +30,10 @@ std::optional<Recognition> written_by(const HardeningVersion& version, const Out
   if (!name) return std::nullopt;
   const Manifest manifest = v2::manifest_in(outline);
   for (const Hardening hardening : {Hardening::kExact, Hardening::kRefuseTrimmed}) {
-    const Outline expected{rego::Policy(version.with_hardening(*stock, hardening, manifest))};
-    if (rules_fingerprint(expected) != fingerprint) continue;
+    const std::string expected = version.with_hardening(*stock, hardening, manifest);
+    const bool is_same = expected == outline.text() ||
+                         rules_fingerprint(Outline(rego::Policy(expected))) == fingerprint;
+    if (!is_same) continue;
     return Recognition{
         {fingerprint, std::string(*name), hardening}, &version, std::move(stock), manifest};
   }

@@ -3,6 +3,8 @@
 
 #include "policy/rego/fingerprint.h"
 
+#include <fmt/format.h>
+
 #include "base/digest.h"
 #include "base/hex.h"
 #include "policy/rego/value_json.h"
@@ -14,7 +16,10 @@ class Writer {
  public:
   const std::string& bytes() const { return bytes_; }
 
-  void number(auto value) { bytes_ += std::to_string(static_cast<size_t>(value)) + ' '; }
+  void number(auto value) {
+    const fmt::format_int digits(static_cast<size_t>(value));
+    bytes_.append(digits.data(), digits.size()) += ' ';
+  }
 
   void write(std::string_view text) {
     number(text.size());
