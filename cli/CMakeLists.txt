@@ -10,6 +10,7 @@ target_link_libraries(verbatim_home PUBLIC verbatim_environment)
 add_executable(verbatim
   audit.cc
   collateral.cc
+  diff.cc
   digest.cc
   eval.cc
   explain.cc

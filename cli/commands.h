@@ -6,6 +6,7 @@ namespace verbatim::cli {
 
 // Each adds one command to `verbatim`, and lives in the file of that name.
 void add_collateral(Command program);
+void add_diff(Command program);
 void add_digest(Command program);
 void add_eval(Command program);
 void add_explain(Command program);

@@ -65,10 +65,8 @@ Exit run_explain(const ExplainArguments& arguments) {
   VerdictPrinter printer(name, arguments.json);
   const auto print = [&](const policy::Request& request, const operations::Explained& explained) {
     printer.print(request, explained.verdict);
-    if (!explained.contradicts_guest) return;
-    print_message(printable(operations::place_in_log(name, request)) +
-                  ": this policy allows the request, so the guest had another policy or state; "
-                  "give the pod as `kubectl get -o yaml` shows it, or the guest's policy log");
+    if (explained.doubt.empty()) return;
+    print_message(printable(operations::place_in_log(name, request)) + ": " + explained.doubt);
   };
   const Exit exit = operations::explain_denials(policy, source.place, denials, name, print);
   if (exit == Exit::kYes && denials.form == Denials::Form::kLog) {

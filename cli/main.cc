@@ -14,6 +14,7 @@ constexpr std::pair<std::string_view, void (*)(Command)> kCommands[] = {
     {"run", add_run},
     {"explain", add_explain},
     {"audit", add_audit},
+    {"diff", add_diff},
     {"harden", add_harden},
     {"pin-images", add_pin_images},
     {"image", add_image},

@@ -9,16 +9,19 @@ namespace verbatim::policy::audit {
 using rego::Value;
 
 struct Trial::State {
-  State(rego::Policy policy, Value policy_data, size_t index, std::vector<Finding>& findings)
+  State(const rego::Policy& policy, Value policy_data, size_t index, std::vector<Finding>& findings)
       : data(std::move(policy_data)),
-        host(std::move(policy), data, data.containers.at(index), findings) {}
+        agent(policy),
+        host(agent, data, data.containers.at(index), findings) {}
 
   model::PolicyData data;
+  TrialAgent agent;
   SimulatedHost host;
 };
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is released.
 Trial::Trial(rego::Policy policy, Value policy_data, size_t index, std::vector<Finding>& findings)
-    : state_(std::make_shared<State>(std::move(policy), std::move(policy_data), index, findings)) {}
+    : state_(std::make_shared<State>(policy, std::move(policy_data), index, findings)) {}
 
 SimulatedHost& Trial::host() const { return state_->host; }
 const Value& Trial::policy_data() const { return state_->data.listed; }
@@ -49,20 +52,22 @@ bool Trial::claim(std::string_view id, std::string detail, std::vector<Request> 
                   std::optional<std::string> variable) {
   if (!admits(example)) return false;
   return host().claim(finding_type_with_id(id), std::move(detail), std::move(example),
-                      std::move(variable));
+                      {std::move(variable)});
 }
 
 void Trial::note(std::string_view id, std::string detail, std::optional<std::string> variable) {
-  host().note(finding_type_with_id(id), std::move(detail), std::move(variable));
+  host().note(finding_type_with_id(id), std::move(detail), {std::move(variable)});
 }
 
 Variable check_variable(Trial& trial, const ListedVariable& listed,
                         std::span<const Pattern> patterns, const RecognisedRules& rules) {
-  return check_variable(trial.host(), listed, patterns, rules);
+  EntriesByName entries(patterns);
+  return check_variable(trial.host(), listed, entries, rules);
 }
 
 std::vector<Addable> check_environment(Trial& trial, std::span<const Pattern> patterns) {
-  return check_environment(trial.host(), patterns);
+  const std::vector<PatternEntries> entries(patterns.begin(), patterns.end());
+  return check_environment(trial.host(), entries);
 }
 
 void check_creation(Trial& trial) { check_creation(trial.host()); }

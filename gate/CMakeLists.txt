@@ -1,9 +1,8 @@
 # Reading a gate, and proposing. This is all that the MCP server links.
 add_library(verbatim_gate
   admission.cc approval.cc approvers.cc gate.cc history.cc inbox.cc
-  propose.cc records.cc repository.cc trustee.cc
-  review/changes.cc review/diff.cc review/meaning.cc review/page.cc review/review.cc)
-target_link_libraries(verbatim_gate PUBLIC verbatim_verifier verbatim_initdata verbatim_audit)
+  propose.cc records.cc repository.cc review.cc trustee.cc)
+target_link_libraries(verbatim_gate PUBLIC verbatim_verifier verbatim_review)
 
 # Signing, accepting, and the server's hook.
 add_library(verbatim_gate_authority

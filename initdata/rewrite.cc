@@ -51,7 +51,8 @@ std::optional<std::string> rewritten_at_once(std::string_view bytes,
   std::vector<const NewPolicy*> changes;
   for (const NewPolicy& change : policies) {
     const Source& source = *change.source;
-    if (source.form == Form::kManifest && change.policy != source.policy) changes.push_back(&change);
+    if (source.form == Form::kManifest && change.policy != source.policy)
+      changes.push_back(&change);
   }
   if (changes.size() < 2) return std::nullopt;
   std::vector<manifest::NewValue> values;

@@ -2,14 +2,55 @@
 
 #include <algorithm>
 
-namespace verbatim::operations {
+#include "initdata/toml/parser.h"
+#include "review/document_audit.h"
 
-Audited audit_source(const initdata::Source& source, policy::audit::Severity threshold) {
-  policy::audit::Report report = within(
-      source.place, [&] { return policy::audit::audit(source.policy, source.disagreements); });
-  const bool fails = std::ranges::any_of(
-      report.findings, [&](const auto& finding) { return finding.kind->severity >= threshold; });
-  return {std::move(report), fails ? Answer::kNo : Answer::kYes};
+namespace verbatim::operations {
+namespace {
+
+using initdata::Form;
+
+size_t line_at(std::string_view text, size_t offset) {
+  return 1 + static_cast<size_t>(std::ranges::count(text.substr(0, offset), '\n'));
+}
+
+size_t line_in_toml(std::string_view document, const policy::audit::Finding& finding) {
+  const initdata::toml::Tree tree(document);
+  const auto& entries = tree.root().members.at("data")->members;
+  const auto found = entries.find(finding.file);
+  if (found == entries.end()) return 1;
+  const initdata::toml::Value& entry = *found->second;
+  // TOML drops a line break after the opening quotes. With escaped ones, lines do not correspond.
+  const size_t dropped = entry.written.substr(0, 5).find('\n') == entry.written.npos ? 0 : 1;
+  const bool keeps_lines = line_at(entry.written, entry.written.npos) ==
+                           line_at(entry.string, entry.string.size()) + dropped;
+  return line_at(document, entry.offset) +
+         (keeps_lines && finding.line > 0 ? dropped + finding.line - 1 : 0);
+}
+
+}  // namespace
+
+FileAudit::FileAudit(std::string_view bytes, std::string_view name,
+                     const std::optional<std::string>& workload)
+    : bytes_(bytes),
+      sources_(initdata::read_sources(bytes, name, workload)),
+      pods_(sources_.at(0).form == Form::kManifest ? manifest::read_manifest(bytes)
+                                                   : manifest::Manifest()) {}
+
+policy::audit::Report FileAudit::audit(const initdata::Source& source) const {
+  return within(source.place, [&] {
+    const std::optional<policy::model::DeclaredPod> pod = pods_.of(source);
+    return review::audit_document(source, {.pod = pod ? &*pod : nullptr});
+  });
+}
+
+size_t FileAudit::line_of(const initdata::Source& source,
+                          const policy::audit::Finding& finding) const {
+  if (source.form == Form::kRego) return std::max<size_t>(finding.line, 1);
+  if (source.form == Form::kToml) return line_in_toml(source.measured, finding);
+  if (source.line != 0) return source.line;
+  const size_t offset = source.form == Form::kManifest ? bytes_.find(source.annotation_value) : 0;
+  return offset == bytes_.npos ? 1 : line_at(bytes_, offset);
 }
 
 }  // namespace verbatim::operations

@@ -135,7 +135,8 @@ class DeclaredPods::Reader {
   }
 
   DeclaredContainer container(const NodePointer& spec, Role role) const {
-    DeclaredContainer container = {text_at(spec, "name"), role};
+    DeclaredContainer container = {
+        .name = text_at(spec, "name"), .role = role, .working_folder = text_at(spec, "workingDir")};
     for (const NodePointer& item : items_at(spec, "env")) container.env.push_back(variable(item));
     for (const NodePointer& item : items_at(spec, "envFrom")) {
       for (const auto& [field, kind] :

@@ -10,8 +10,8 @@ namespace verbatim::operations {
 
 struct Explained {
   policy::Explainer::Verdict verdict;
-  // The guest denied a request that this policy allows, so it had another policy or state.
-  bool contradicts_guest = false;
+  // Why that does not explain the guest's denial, and what would. Empty if it does.
+  std::string doubt;
 };
 
 // Why were these requests denied? `report` gets each but a log's allowed ones. The answer is kNo

@@ -158,13 +158,14 @@ class Examination {
       weaken_all(Status::kUnknown, "today's Kata does not measure agent.policy; use init-data");
     }
     const policy::model::PolicyData data(outline.policy());
+    policy::audit::TrialAgent agent(outline.policy());
     bool has_container = false;
     for (const policy::model::Container& container : data.containers) {
       // The guest runs its own pause program.
       if (container.is_pause) continue;
       has_container = true;
       std::vector<policy::audit::Finding> findings;
-      SimulatedHost host(outline.policy(), data, container, findings);
+      SimulatedHost host(agent, data, container, findings);
       if (host.has_request()) policy::audit::check_exec(host);
       try_container(host, findings, version);
     }

@@ -7,9 +7,10 @@ if(NOT VERBATIM_SANITIZE)
 endif()
 
 add_library(verbatim_policy
-  agent.cc finding_types.cc listed_variables.cc loopholes.cc policy_data.cc request.cc
-  request_log.cc state_patch.cc values.cc
-  model/declared_pod.cc model/environment.cc model/fields.cc model/policy_data.cc)
+  agent.cc constant_rules.cc finding_types.cc listed_variables.cc loopholes.cc policy_data.cc
+  request.cc request_log.cc state_patch.cc values.cc
+  model/declared_pod.cc model/disagreements.cc model/environment.cc model/fields.cc
+  model/policy_data.cc)
 target_link_libraries(verbatim_policy PUBLIC verbatim_rego)
 
 add_subdirectory(diagnosis)

@@ -51,6 +51,12 @@ Agent::Agent(rego::Policy policy, const Value& pstate)
   start(pstate);
 }
 
+void Agent::restart() {
+  if (evaluator_) evaluator_->forget_data();
+  allows_failures_ = false;
+  start(Value::object({}));
+}
+
 // The old setting is still in force while the agent asks, so once on, only an error turns it off.
 void Agent::start(const Value& pstate) {
   data_ = data_with(pstate);

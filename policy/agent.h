@@ -42,6 +42,10 @@ class Agent {
   // Throws CannotDecide; the state is then no longer known, and the Agent of no further use.
   Decision decide(const Request& request, const rego::Trace& trace = {});
 
+  // As a new agent with this policy, but for the compiled patterns, which are kept. Not for use
+  // after a SetPolicyRequest was allowed.
+  void restart();
+
   bool allows_failures() const { return allows_failures_; }
   // The policy in force, which a SetPolicyRequest may have replaced. Null if none loaded.
   const rego::Policy* policy() const { return evaluator_ ? &evaluator_->policy() : nullptr; }

@@ -11,9 +11,11 @@ namespace {
 struct Row {
   std::string_view id;
   Effect effect;
+  UnderGuard under_guard;
 };
 
-#define VERBATIM_ROW(type, id, severity, effect, summary) Row{id, Effect::effect},
+#define VERBATIM_ROW(type, id, severity, effect, under_guard, ...) \
+  Row{id, Effect::effect, UnderGuard::under_guard},
 constexpr std::array kRows = {VERBATIM_FINDING_TYPES(VERBATIM_ROW)};
 
 }  // namespace
@@ -21,6 +23,10 @@ constexpr std::array kRows = {VERBATIM_FINDING_TYPES(VERBATIM_ROW)};
 std::string_view id_of(FindingType type) { return kRows.at(static_cast<size_t>(type)).id; }
 
 Effect effect_of(FindingType type) { return kRows.at(static_cast<size_t>(type)).effect; }
+
+bool is_closed_by_guard(FindingType type) {
+  return kRows.at(static_cast<size_t>(type)).under_guard == UnderGuard::kClosedByGuard;
+}
 
 FindingType finding_type_with_id(std::string_view id) {
   const Row* row = std::ranges::find(kRows, id, &Row::id);

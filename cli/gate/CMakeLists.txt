@@ -6,7 +6,7 @@ target_link_libraries(verbatim PRIVATE verbatim_gate_commands verbatim_gate_auth
 
 # Built up from the commands that a model may run. It must never link verbatim_gate_authority.
 add_executable(verbatim-mcp
-  mcp/main.cc mcp/root.cc mcp/server.cc mcp/tools.cc
+  mcp/main.cc mcp/reply.cc mcp/root.cc mcp/server.cc mcp/tools.cc
   ../audit.cc ../digest.cc ../explain.cc ../verify.cc
   ../memory_limit.cc ../policy_argument.cc ../source_argument.cc ../source_report.cc)
 target_link_libraries(verbatim-mcp PRIVATE verbatim_gate_commands)

@@ -1,10 +1,10 @@
-#include "gate/review/review.h"
+#include "gate/review.h"
 
 #include "base/escape.h"
 #include "base/file.h"
 #include "cli/gate/commands.h"
 #include "gate/inbox.h"
-#include "gate/review/diff.h"
+#include "review/hunks.h"
 
 namespace verbatim::cli {
 namespace {
@@ -20,7 +20,7 @@ gate::Review signed_review(gate::Gate& gate, const gate::Transition& transition)
   gate::Repository& repository = gate.repository();
   const gate::Approval approval =
       read_approval(repository, repository.commit(transition.commit), gate::approval_stem(0));
-  for (const std::string& line : gate::lines_in(approval.review)) {
+  for (const std::string& line : review::lines_in(approval.review)) {
     if (printable(line.substr(0, line.size() - 1)) + '\n' == line) continue;
     throw gate::Refusal("review_unprintable", "the signed review is not plain text");
   }

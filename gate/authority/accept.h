@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "gate/gate.h"
-#include "gate/review/review.h"
+#include "gate/review.h"
 
 namespace verbatim::gate {
 

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "gate/gate.h"
-#include "gate/review/review.h"
+#include "gate/review.h"
 
 namespace verbatim::gate {
 

@@ -118,11 +118,10 @@ class Parser {
   void read_value(Value& value, size_t depth) {
     const char first = scanner_.peek();
     if ((first == '[' || first == '{') && depth == kMaxDepth) fail_too_deep();
+    const std::string_view rest = scanner_.rest();
     if (is_quote(first)) {
       value.kind = Kind::kString;
-      const std::string_view rest = scanner_.rest();
       value.string = read_string(scanner_);
-      value.written = rest.substr(0, rest.size() - scanner_.rest().size());
     } else if (scanner_.skip("[")) {
       read_array(depth + 1);
     } else if (scanner_.skip("{")) {
@@ -131,6 +130,7 @@ class Parser {
     } else {
       skip_unquoted_scalar(scanner_);
     }
+    value.written = rest.substr(0, rest.size() - scanner_.rest().size());
   }
 
   // array = "[" [ val *( "," val ) [ "," ] ] "]", with comments and newlines between any two

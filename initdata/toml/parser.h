@@ -31,7 +31,7 @@ struct Value {
   Kind kind = Kind::kOther;
   size_t offset = 0;  // Of its key.
   std::string string;
-  std::string_view written;  // A string as it stands in the text, with its quotes.
+  std::string_view written;  // What follows its "=" in the text, with any quotes.
   std::map<std::string, Value*, std::less<>> members;
 
   bool is_table() const { return kind <= Kind::kInlineTable; }

@@ -42,10 +42,14 @@ bool is_listed(const SimulatedHost& host, std::string_view name) {
       [&](const rego::Value& entry) { return variable_name(text_of(entry)) == name; });
 }
 
-void check_dangerous_names(SimulatedHost& host, const Pattern& pattern) {
-  for (const std::string& entry : dangerous_entries(pattern)) {
-    if (is_listed(host, variable_name(entry))) continue;
-    if (host.claim(kEnvDangerousName, allowed_by(entry, pattern), host.with_entry(entry))) return;
+void claim_first(SimulatedHost& host, FindingType type, const std::vector<std::string>& entries,
+                 const Pattern& pattern) {
+  for (const std::string& entry : entries) {
+    if (type == kEnvDangerousName && is_listed(host, variable_name(entry))) continue;
+    if (host.claim(type, allowed_by(entry, pattern), host.with_entry(entry),
+                   {.subject = pattern.listed})) {
+      return;
+    }
   }
 }
 
@@ -62,21 +66,24 @@ void check_presence_and_order(SimulatedHost& host) {
   host.claim(kEnvReorderable, "the reverse order is allowed", host.with_environment(entries));
 }
 
-void check_anchors(SimulatedHost& host, const Pattern& pattern) {
-  for (const std::string& entry : padded_examples(pattern.expanded, "LD_PRELOAD=/x.so ")) {
-    if (host.claim(kPatternUnanchored, allowed_by(entry, pattern), host.with_entry(entry))) return;
-  }
-}
-
-std::optional<Addable> addable_by(const SimulatedHost& host, const Pattern& pattern) {
-  regex::Form form;
-  for (std::string& entry :
-       candidate_entries(pattern.expanded, form.anything().text("=").anything())) {
-    if (!is_listed(host, variable_name(entry)) && host.admits(host.with_entry(entry))) {
-      return {{pattern.listed, std::move(entry)}};
+std::vector<Addable> addable_by(const SimulatedHost& host,
+                                std::span<const PatternEntries> patterns) {
+  const auto each_first = [&](const auto& is_wanted) {
+    std::vector<Addable> found;
+    for (const PatternEntries& entries : patterns) {
+      const auto first = std::ranges::find_if(entries.plain, [&](const std::string& entry) {
+        return !is_listed(host, variable_name(entry)) && is_wanted(entry);
+      });
+      if (first != entries.plain.end()) found.push_back({entries.pattern.listed, *first});
     }
-  }
-  return std::nullopt;
+    return found;
+  };
+  // Usually one request can show them all.
+  std::vector<Addable> all = each_first([](const std::string&) { return true; });
+  std::vector<std::string> entries = host.environment();
+  for (const Addable& addable : all) entries.push_back(addable.example);
+  if (all.empty() || host.admits(host.with_environment(entries))) return all;
+  return each_first([&](const std::string& entry) { return host.admits(host.with_entry(entry)); });
 }
 
 // The `key` of each `x := replace(y, "$(key)", policy_data.common.key)`, since releases differ.
@@ -98,14 +105,15 @@ std::vector<std::string_view> keys_replaced(const rego::Outline& outline) {
 
 }  // namespace
 
-std::vector<std::string> dangerous_entries(const Pattern& pattern) {
-  std::vector<std::string> entries;
+PatternEntries::PatternEntries(Pattern of)
+    : pattern(std::move(of)),
+      padded(padded_examples(pattern.expanded, "LD_PRELOAD=/x.so ")),
+      plain(candidate_entries(pattern.expanded, regex::Form().anything().text("=").anything())) {
   for (const std::string_view name : kDangerousNames) {
     std::ranges::move(
         candidate_entries(pattern.expanded, regex::Form().text(name).text("=").anything()),
-        std::back_inserter(entries));
+        std::back_inserter(dangerous));
   }
-  return entries;
 }
 
 std::vector<Pattern> environment_patterns(const rego::Outline& outline,
@@ -122,14 +130,20 @@ std::vector<Pattern> environment_patterns(const rego::Outline& outline,
   return patterns;
 }
 
-std::vector<Addable> check_environment(SimulatedHost& host, std::span<const Pattern> patterns) {
+std::vector<Addable> check_environment(SimulatedHost& host,
+                                       std::span<const PatternEntries> patterns) {
   check_presence_and_order(host);
-  std::vector<Addable> addable;
-  for (const Pattern& pattern : patterns) {
-    check_anchors(host, pattern);
-    check_dangerous_names(host, pattern);
-    if (std::optional<Addable> found = addable_by(host, pattern)) addable.push_back(*found);
+  for (const PatternEntries& entries : patterns) {
+    claim_first(host, kPatternUnanchored, entries.padded, entries.pattern);
+    claim_first(host, kEnvDangerousName, entries.dangerous, entries.pattern);
   }
+  // Rules of the user's own may allow what no pattern names.
+  const auto has_dangerous = [](const PatternEntries& each) { return !each.dangerous.empty(); };
+  if (const std::string preload = "LD_PRELOAD=/x.so";
+      std::ranges::none_of(patterns, has_dangerous)) {
+    host.claim(kEnvDangerousName, quote(preload) + " is allowed", host.with_entry(preload));
+  }
+  std::vector<Addable> addable = addable_by(host, patterns);
   if (addable.empty()) return addable;
   // Of the default patterns, this is the one that can send a program elsewhere.
   const auto service = std::ranges::find_if(addable, [](const Addable& each) {

@@ -4,6 +4,7 @@
 
 #include "base/escape.h"
 #include "policy/audit/host_checks.h"
+#include "policy/audit/hostile_values.h"
 #include "policy/values.h"
 
 namespace verbatim::policy::audit {
@@ -28,14 +29,16 @@ std::optional<Arguments> claim_first(SimulatedHost& host, FindingType type,
   for (const std::string& line : lines) {
     const Arguments arguments = arguments_for(line);
     const std::string detail = fmt::format("{} is allowed by {}", shown(arguments), quote(pattern));
-    if (host.claim(type, detail, host.executing(arguments))) return arguments;
+    if (host.claim(type, detail, host.executing(arguments), {.subject = std::string(pattern)})) {
+      return arguments;
+    }
   }
   return std::nullopt;
 }
 
 // The one request that was tried is denied, but a host may know another.
 void note_unconfirmed(SimulatedHost& host, const std::string& listed) {
-  if (!host.container().is_pause) host.note(kExecUnconfirmed, listed + " is listed", {});
+  host.note(kExecUnconfirmed, listed + " is listed", {.subject = listed});
 }
 
 }  // namespace
@@ -48,13 +51,20 @@ std::string shown(const std::vector<std::string>& arguments) {
   return "[" + text + "]";
 }
 
+std::string subject_of(const std::vector<std::string>& arguments) {
+  return Json(Json::Array(arguments.begin(), arguments.end())).dump();
+}
+
 void check_exec(SimulatedHost& host) {
+  // The guest's pause image holds no other program.
+  if (host.container().is_pause) return;
   const model::RequestDefaults& defaults = host.policy_data().request_defaults;
   std::vector<Arguments> commands = defaults.exec_commands;
   std::ranges::copy(host.container().exec_commands, std::back_inserter(commands));
   std::optional<Arguments> allowed;
   for (const Arguments& command : commands) {
-    if (host.claim(kExecCommand, shown(command) + " is allowed", host.executing(command))) {
+    if (host.claim(kExecCommand, shown(command) + " is allowed", host.executing(command),
+                   {.subject = subject_of(command)})) {
       allowed = command;
     } else {
       note_unconfirmed(host, shown(command));
@@ -70,10 +80,14 @@ void check_exec(SimulatedHost& host) {
     }
     claim_first(host, kPatternUnanchored, pattern, padded_examples(pattern, kShell));
   }
-  // Rules of the user's own may allow what no list names.
-  const Arguments any = {"sh", "-c", "id"};
-  if (!allowed && host.claim(kExecCommand, shown(any) + " is allowed", host.executing(any))) {
-    allowed = any;
+  // A wide pattern, or rules of the user's own, may allow what no list names.
+  for (const Arguments& any : any_commands()) {
+    if (std::ranges::count(commands, any) > 0) continue;
+    if (host.claim(kExecAny, shown(any) + " is allowed", host.executing(any))) {
+      allowed = any;
+      break;
+    }
+    if (defaults.exec_patterns.empty()) break;
   }
   const std::string preload = "LD_PRELOAD=/x.so";
   if (!allowed) return;

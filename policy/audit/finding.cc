@@ -11,7 +11,8 @@ using enum Severity;
 
 constexpr std::array<std::string_view, 4> kSeverityNames = {"info", "low", "medium", "high"};
 
-#define VERBATIM_KIND(type, id, severity, effect, summary) FindingKind{id, severity, summary},
+#define VERBATIM_KIND(type, id, severity, effect, under_guard, ...) \
+  FindingKind{id, severity, __VA_ARGS__},
 constexpr std::array kKinds = {VERBATIM_FINDING_TYPES(VERBATIM_KIND)};
 
 }  // namespace
@@ -35,6 +36,6 @@ const FindingKind& finding_kind(std::string_view id) {
   return finding_kind(finding_type_with_id(id));
 }
 
-FindingType Finding::type() const { return finding_type_with_id(kind->id); }
+FindingType Finding::type() const { return static_cast<FindingType>(kind - kKinds.data()); }
 
 }  // namespace verbatim::policy::audit

@@ -24,6 +24,8 @@ struct FindingKind {
   std::string_view id;  // Stable, for programs.
   Severity severity;
   std::string_view summary;
+  std::string_view description;
+  std::string_view remedy;  // Where the guard is no remedy.
 };
 
 std::span<const FindingKind> finding_kinds();
@@ -31,14 +33,22 @@ const FindingKind& finding_kind(FindingType type);
 const FindingKind& finding_kind(std::string_view id);
 
 struct Finding {
-  const FindingKind* kind;
+  const FindingKind* kind;              // One of finding_kinds().
   std::optional<size_t> container;      // In policy_data.containers.
   std::optional<std::string> variable;  // Raw bytes.
   std::string detail;                   // Safe on a terminal.
   // For a claim that the host can do something: requests that a new agent allows, in order.
   std::vector<Request> example;
+  // Tells apart the findings of one kind and place, such as by a command. Baselines store it, so
+  // unlike `detail` it never changes its wording.
+  std::string subject;
+  std::string own_remedy;             // In place of its kind's, unless it is empty.
+  std::string file = "policy.rego";   // The key in the init-data that it is about.
+  size_t line = 0;                    // In that file, or zero.
+  std::optional<std::string> waiver;  // The reason that a baseline gives.
 
   FindingType type() const;
+  std::string_view remedy() const { return own_remedy.empty() ? kind->remedy : own_remedy; }
 };
 
 }  // namespace verbatim::policy::audit

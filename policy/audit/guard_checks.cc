@@ -1,11 +1,12 @@
 #include "policy/audit/guard_checks.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
 #include "base/escape.h"
 #include "policy/audit/host_checks.h"
+#include "policy/audit/hostile_values.h"
 #include "policy/guard/facts.h"
 #include "policy/model/environment.h"
 #include "policy/values.h"
@@ -19,8 +20,13 @@ using guard::Opening;
 class GuardedContainer {
  public:
   GuardedContainer(const model::PolicyData& data, const model::Container& container,
-                   const guard::Settings& settings, std::vector<Finding>& findings)
-      : data_(data), listed_(container), settings_(settings), findings_(findings) {}
+                   const guard::Settings& settings, std::span<const PatternEntries> patterns,
+                   std::vector<Finding>& findings)
+      : data_(data),
+        listed_(container),
+        settings_(settings),
+        patterns_(patterns),
+        findings_(findings) {}
 
   Container check() {
     Container container{listed_.name, listed_.image.name};
@@ -29,23 +35,57 @@ class GuardedContainer {
     }
     container.addable = check_patterns();
     for (const std::string& argument : listed_.process.arguments) {
-      if (pin_of(argument, std::nullopt) != Pin::kAny) continue;
-      note(kArgumentWildcard, quote_start(argument) + " stands for any text");
+      check_argument(argument);
     }
     // The guest has its own pause image, and nothing is run beside its program.
     if (listed_.is_pause) return container;
     for (const Opening opening : {Opening::kImageTag, Opening::kSharedRootfs}) {
       if (!settings_.allows(opening)) continue;
-      note(kImageUnchecked, fmt::format("the guard has --allow {}", name_of(opening)));
+      note(kImageUnchecked, fmt::format("the guard has --allow {}", name_of(opening)),
+           {.subject = std::string(name_of(opening))});
     }
+    if (settings_.allows(Opening::kGroups)) note(kUserUnchecked, "the guard has --allow groups");
     check_exec();
     return container;
   }
 
  private:
-  void note(FindingType type, std::string detail, std::optional<std::string> variable = {}) {
-    findings_.push_back(
-        {&finding_kind(type), listed_.index, std::move(variable), std::move(detail)});
+  void note(FindingType type, std::string detail, About about = {}) {
+    findings_.push_back({&finding_kind(type),
+                         listed_.index,
+                         std::move(about.variable),
+                         std::move(detail),
+                         {},
+                         std::move(about.subject)});
+  }
+
+  void check_argument(const std::string& argument) {
+    const Pin pin = pin_of(argument, std::nullopt);
+    if (pin == Pin::kAny) {
+      note(kArgumentWildcard, quote_start(argument) + " stands for any text",
+           {.subject = argument});
+    } else if (pin == Pin::kShape && !is_fixed(argument)) {
+      note(kArgumentShaped, quote_start(argument) + " is listed", {.subject = argument});
+    }
+  }
+
+  // Whether all that is filled in is pinned elsewhere: a pod's own name, or a plain variable.
+  bool is_fixed(std::string_view argument) const {
+    using Kind = model::ValuePart::Kind;
+    return std::ranges::all_of(
+        model::parts_of(argument, listed_, std::nullopt), [&](const auto& part) {
+          if (part.kind == Kind::kText) return true;
+          if (part.text == kNamespacePlaceholder) return !listed_.pod_namespace.empty();
+          if (part.text == kPodNamePlaceholder) {
+            return !listed_.pod_name.empty() &&
+                   listed_.pod_name.find_first_of("[(") == std::string::npos;
+          }
+          return std::ranges::any_of(
+              listed_.process.variables, [&](const ListedVariable& variable) {
+                return variable.name == part.text && variable.entries.size() == 1 &&
+                       variable.entries[0].find("$(") == std::string::npos;
+              });
+        });
   }
 
   Pin pin_of(std::string_view value, std::optional<std::string_view> name) const {
@@ -64,25 +104,21 @@ class GuardedContainer {
       variable.values.emplace_back(variable_value(entry));
       const Pin pin = pin_of(variable_value(entry), name);
       variable.pin = std::max(variable.pin, pin);
-      if (pin == Pin::kAny) note(kEnvWildcard, quote_start(entry) + " is listed", name);
+      if (pin == Pin::kAny) note(kEnvWildcard, quote_start(entry) + " is listed", {name});
       if (is_trimmed(entry) && !settings_.refuses_trimmed) {
         note(kEnvEdgeWhitespace,
              fmt::format("{} arrives as {}", quote_start(entry), quote_start(as_trimmed(entry))),
-             name);
+             {name});
       }
     }
-    if (expected.approved.size() > 1) note(kEnvChoice, quote_start(name) + " has several", name);
-    if (expected.is_optional) note(kEnvOptional, quote_start(name) + " is optional", name);
+    if (expected.approved.size() > 1) note(kEnvChoice, quote_start(name) + " has several", {name});
+    if (expected.is_optional) note(kEnvOptional, quote_start(name) + " is optional", {name});
     if (expected.yields_to_service) {
       variable.pin = std::max(variable.pin, Pin::kShape);
-      variable.patterns.push_back(services());
-      note(kEnvChoice, "a Service's address may replace " + quote_start(name), name);
+      variable.patterns.push_back(patterns_.front().pattern.listed);
+      note(kEnvChoice, "a Service's address may replace " + quote_start(name), {name});
     }
     return variable;
-  }
-
-  std::string services() const {
-    return "^(?:" + model::service_entries(guard::has_service_links(data_, settings_)) + ")$";
   }
 
   bool is_listed(std::string_view entry) const {
@@ -96,21 +132,18 @@ class GuardedContainer {
     const auto found = std::ranges::find_if(entries, [&](const std::string& entry) {
       return !is_listed(entry) && entry.find('=') != entry.npos && matches(pattern.expanded, entry);
     });
-    if (found != entries.end()) note(type, allowed_by(*found, pattern));
+    if (found != entries.end())
+      note(type, allowed_by(*found, pattern), {.subject = pattern.listed});
   }
 
   std::vector<Addable> check_patterns() {
-    model::Texts patterns = guard::added_variable_patterns(data_);
-    patterns.insert(patterns.begin(), services());
     std::vector<Addable> addable;
-    for (const std::string& text : patterns) {
-      const Pattern pattern = {text, text};
-      note_first(kEnvDangerousName, dangerous_entries(pattern), pattern);
-      note_first(kPatternUnanchored, padded_examples(text, "LD_PRELOAD=/x.so "), pattern);
-      for (std::string& entry :
-           candidate_entries(text, regex::Form().anything().text("=").anything())) {
+    for (const auto& [pattern, padded, dangerous, plain] : patterns_) {
+      note_first(kEnvDangerousName, dangerous, pattern);
+      note_first(kPatternUnanchored, padded, pattern);
+      for (const std::string& entry : plain) {
         if (is_listed(entry)) continue;
-        addable.push_back({text, std::move(entry)});
+        addable.push_back({pattern.listed, entry});
         break;
       }
     }
@@ -122,13 +155,18 @@ class GuardedContainer {
     const model::RequestDefaults& defaults = data_.request_defaults;
     for (const auto* commands : {&defaults.exec_commands, &listed_.exec_commands}) {
       for (const model::Texts& command : *commands)
-        note(kExecCommand, shown(command) + " is listed");
+        note(kExecCommand, shown(command) + " is listed", {.subject = subject_of(command)});
     }
     if (!settings_.allows(Opening::kExecPatterns)) return;
     for (const std::string& pattern : defaults.exec_patterns) {
-      note(kExecPattern, quote(pattern) + " is listed");
+      note(kExecPattern, quote(pattern) + " is listed", {.subject = pattern});
+      for (const model::Texts& any : any_commands()) {
+        if (!matches(pattern, fmt::format("{}", fmt::join(any, " ")))) continue;
+        note(kExecAny, fmt::format("{} matches {}", shown(any), quote(pattern)));
+        break;
+      }
       for (const std::string& line : padded_examples(pattern, "sh -c id #")) {
-        note(kPatternUnanchored, allowed_by(line, {pattern, pattern}));
+        note(kPatternUnanchored, allowed_by(line, {pattern, pattern}), {.subject = pattern});
         break;
       }
     }
@@ -137,6 +175,7 @@ class GuardedContainer {
   const model::PolicyData& data_;
   const model::Container& listed_;
   const guard::Settings& settings_;
+  std::span<const PatternEntries> patterns_;  // That for Services comes first.
   std::vector<Finding>& findings_;
 };
 
@@ -149,12 +188,18 @@ void check_guard(const model::PolicyData& data, const guard::Settings& settings,
       report.findings.push_back({&finding_kind(type), {}, {}, std::move(detail)});
     };
     add(kGuardOpened, fmt::format("--allow {}: {}", name, meaning));
+    report.findings.back().subject = name;
     if (opening == Opening::kLogs) add(kStreamRead, "the guard allows ReadStreamRequest");
     if (opening == Opening::kStreamWrite) add(kStreamWrite, "the guard allows WriteStreamRequest");
   }
+  model::Texts texts = guard::added_variable_patterns(data);
+  texts.insert(texts.begin(),
+               "^(?:" + model::service_entries(guard::has_service_links(data, settings)) + ")$");
+  std::vector<PatternEntries> patterns;
+  for (const std::string& text : texts) patterns.emplace_back(Pattern{text, text});
   for (const model::Container& container : data.containers) {
     report.containers.push_back(
-        GuardedContainer(data, container, settings, report.findings).check());
+        GuardedContainer(data, container, settings, patterns, report.findings).check());
   }
 }
 

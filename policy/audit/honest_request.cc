@@ -7,6 +7,7 @@
 #include "base/base64.h"
 #include "base/text.h"
 #include "policy/audit/patterns.h"
+#include "policy/model/environment.h"
 #include "policy/rego/value_json.h"
 #include "policy/values.h"
 
@@ -15,7 +16,6 @@ namespace {
 
 using rego::Value;
 
-constexpr std::string_view kId = "c0c0c0c0c0c0c0c0c0c0c0c0c0c0c0c0c0c0c0c0c0c0c0c0c0c0c0c0c0c0c0c0";
 constexpr std::string_view kLayerOption = "io.katacontainers.fs-opt.";
 constexpr size_t kMaxStoragesTried = 4;
 
@@ -48,7 +48,7 @@ class Maker {
 
   Value request() const {
     Value body = rego::parse_json(kEmptyRequest);
-    body = with_text(with_text(body, {"container_id"}, kId), {"exec_id"}, kId);
+    body = with_text(with_text(body, {"container_id"}, kContainerId), {"exec_id"}, kContainerId);
     body = with(body, {"sandbox_pidns"}, Value::boolean(container_.shares_pid_namespace));
     body = with(body, {"OCI", "Version"}, container_.oci_version);
     body = with(body, {"OCI", "Root"},
@@ -69,7 +69,8 @@ class Maker {
     for (const std::string_view key : {"root_path", "sfprefix", "cpath", "spath"}) {
       result = replaced(result, fmt::format("$({})", key), data_.common.text(key));
     }
-    result = replaced(replaced(result, "$(bundle-id)", kId), "$(sandbox-id)", kId);
+    result =
+        replaced(replaced(result, "$(bundle-id)", kContainerId), "$(sandbox-id)", kContainerId);
     return replaced(replaced(result, kPodNamePlaceholder, name_), kNamespacePlaceholder,
                     namespace_);
   }
@@ -85,7 +86,8 @@ class Maker {
     for (const auto& [key, value] : container_.annotations) {
       members.emplace_back(Value::string(key), Value::string(instance_of(value)));
     }
-    Value result = with_text(Value::object(members), {"io.kubernetes.cri.sandbox-id"}, kId);
+    Value result =
+        with_text(Value::object(members), {"io.kubernetes.cri.sandbox-id"}, kContainerId);
     return with_text(with_text(result, {kPodName}, name_), {kPodNamespace}, namespace_);
   }
 
@@ -205,6 +207,15 @@ std::vector<Value> honest_requests(const model::PolicyData& policy_data,
   return requests;
 }
 
+Request exec_request(const Value& create, std::span<const std::string> arguments) {
+  const Value process = with(create["OCI"]["Process"], {"Capabilities"}, Value::null());
+  return {std::string(kExecProcess),
+          Value::object({{Value::string("container_id"), create["container_id"]},
+                         {Value::string("exec_id"), Value::string("exec")},
+                         {Value::string("string_user"), Value::null()},
+                         {Value::string("process"), with(process, {"Args"}, list_of(arguments))}})};
+}
+
 Value with_honest_environment(const Value& create, const model::PolicyData& policy_data,
                               const model::Container& container) {
   std::vector<std::string> entries;
@@ -220,8 +231,8 @@ Value with_honest_environment(const Value& create, const model::PolicyData& poli
 }
 
 Value with_other_id(const Value& create) {
-  const std::string other(kId.size(), 'd');
-  const Value copy = rego::parse_json(replaced(rego::to_json(create), kId, other));
+  const std::string other(kContainerId.size(), 'd');
+  const Value copy = rego::parse_json(replaced(rego::to_json(create), kContainerId, other));
   return with(copy, {"OCI", "Process"}, create["OCI"]["Process"]);
 }
 
@@ -243,6 +254,23 @@ std::string filled_in(std::string_view text, const Value& create) {
     } else {
       result += piece.placeholder != nullptr ? piece.placeholder->sample : piece.text;
     }
+  }
+  return result;
+}
+
+std::string as_sent(std::string_view value, const model::Container& container,
+                    std::optional<std::string_view> variable, const Value& create) {
+  const std::vector<ListedVariable>& variables = container.process.variables;
+  std::string result;
+  for (const auto& [kind, text] : model::parts_of(value, container, variable)) {
+    if (kind != model::ValuePart::Kind::kReference) {
+      result += filled_in(text, create);
+      continue;
+    }
+    // A name that is not listed is a Service's, and a port will do for it.
+    const auto listed = std::ranges::find(variables, text, &ListedVariable::name);
+    result += listed == variables.end() ? "443"
+                                        : filled_in(variable_value(listed->entries.back()), create);
   }
   return result;
 }

@@ -48,9 +48,15 @@ std::vector<std::string> padded_examples(std::string_view pattern, std::string_v
   for (const std::string& text : regex::examples(pattern, regex::Form().anything(), kExamples)) {
     for (const std::string& longer :
          {fmt::format("{}\n{}", before, text), text + "_X=1\nmore", text + "\nmore"}) {
-      if (matches(pattern, longer)) texts.push_back(longer);
+      texts.push_back(longer);
     }
   }
+  // A pattern that takes the whole text is anchored, however much it takes.
+  const auto part = regex::Regex::compile(pattern);
+  const auto whole = regex::Regex::compile(fmt::format(R"(\A(?:{})\z)", pattern));
+  std::erase_if(texts, [&](const std::string& text) {
+    return !part || !part->is_match(text) || (whole && whole->is_match(text));
+  });
   return texts;
 }
 

@@ -29,7 +29,7 @@ std::string example_of(std::string_view pattern);
 // Entries of `form` that may match, the most telling first. Empty only if none matches.
 std::vector<std::string> candidate_entries(std::string_view pattern, const regex::Form& form);
 
-// Texts that match although they start with `before`, or go on after a match.
+// Texts of which only a part matches: they start with `before`, or go on after a match.
 std::vector<std::string> padded_examples(std::string_view pattern, std::string_view before);
 
 }  // namespace verbatim::policy::audit

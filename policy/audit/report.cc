@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
+#include <set>
 
 #include "base/escape.h"
 #include "base/utf8.h"
@@ -16,9 +18,9 @@ namespace {
 
 constexpr size_t kNameWidth = 24;
 
-std::string_view name_of(Pin pin) {
-  constexpr std::array kNames = {"exact", "one_of", "shape", "any", "unknown"};
-  return kNames.at(static_cast<size_t>(pin));
+std::string_view name_of(Allows allows) {
+  constexpr std::array kNames = {"always", "never", "depends"};
+  return kNames.at(static_cast<size_t>(allows));
 }
 
 std::string_view name_of(Hardening hardening) {
@@ -58,20 +60,27 @@ void add_addable(const Report& report, std::vector<std::string>& lines) {
 void add_findings_of_kind(const Report& report, const FindingKind& kind,
                           std::vector<std::string>& lines) {
   std::vector<std::pair<std::string, std::string>> places_by_detail;
+  std::map<std::string, size_t> position_of;
+  std::set<std::string_view> remedies;
   for (const Finding& finding : report.findings) {
     if (finding.kind != &kind) continue;
-    auto known = std::ranges::find(places_by_detail, finding.detail,
-                                   &std::pair<std::string, std::string>::first);
-    if (known == places_by_detail.end())
-      known = places_by_detail.insert(known, {finding.detail, ""});
+    remedies.insert(finding.remedy());
+    const std::string detail =
+        finding.detail + (finding.waiver ? " (waived: " + printable(*finding.waiver) + ")" : "");
+    const auto [known, is_new] = position_of.emplace(detail, places_by_detail.size());
+    if (is_new) places_by_detail.emplace_back(detail, "");
     if (!finding.container) continue;
-    known->second += (known->second.empty() ? "in " : ", ") +
-                     quote_start(report.containers.at(*finding.container).name);
+    std::string& places = places_by_detail[known->second].second;
+    places += (places.empty() ? "in " : ", ") +
+              quote_start(report.containers.at(*finding.container).name);
   }
   if (places_by_detail.empty()) return;
   lines.push_back(fmt::format("{:<6}  {}: {}", name_of(kind.severity), kind.id, kind.summary));
   for (const auto& [detail, places] : places_by_detail) {
     lines.push_back(fmt::format("          {}{}{}", places, places.empty() ? "" : ": ", detail));
+  }
+  for (const std::string_view remedy : remedies) {
+    lines.push_back(fmt::format("          remedy: {}", remedy));
   }
 }
 
@@ -94,8 +103,13 @@ Json container_json(const Container& container) {
   for (const auto& [pattern, example] : container.addable) {
     addable.emplace_back(Json::Object{{"pattern", pattern}, {"example", example}});
   }
+  Json::Object runs;
+  for (const Part& part : container.parts) {
+    runs.emplace_back(part.name, Json::Object{{"pin", name_of(part.pin)}, {"value", part.value}});
+  }
   return Json::Object{{"name", container.name},
                       {"image", container.image.empty() ? Json() : Json(container.image)},
+                      {"runs", runs.empty() ? Json() : Json(std::move(runs))},
                       {"variables", std::move(variables)},
                       {"addable", std::move(addable)}};
 }
@@ -109,6 +123,11 @@ Json finding_json(const Report& report, const Finding& finding) {
                       {"container_index", index ? Json(*index) : Json()},
                       {"variable", finding.variable ? Json(*finding.variable) : Json()},
                       {"detail", finding.detail},
+                      {"subject", finding.subject},
+                      {"remedy", finding.remedy()},
+                      {"file", finding.file},
+                      {"line", finding.line == 0 ? Json() : Json(finding.line)},
+                      {"waived", finding.waiver ? Json(*finding.waiver) : Json()},
                       {"example", example_json(finding)}};
 }
 
@@ -121,6 +140,11 @@ Json rules_json(const std::optional<RecognisedRules>& rules) {
 }
 
 }  // namespace
+
+std::string_view name_of(Pin pin) {
+  constexpr std::array kNames = {"exact", "one_of", "shape", "any", "unknown"};
+  return kNames.at(static_cast<size_t>(pin));
+}
 
 std::vector<std::string> lines_of(const Report& report) {
   std::vector<std::string> lines = {report.rules ? describe(*report.rules) : "no policy"};
@@ -145,6 +169,11 @@ void add_json(const Report& report, Json::Object& object) {
   object.emplace_back("rules", rules_json(report.rules));
   object.emplace_back("containers", std::move(containers));
   object.emplace_back("findings", std::move(findings));
+  Json::Object requests;
+  for (const auto& [kind, allows] : report.requests) requests.emplace_back(kind, name_of(allows));
+  object.emplace_back("requests", std::move(requests));
+  object.emplace_back("undecided", Json::Array(report.undecided.begin(), report.undecided.end()));
+  object.emplace_back("settings", Json::Array(report.settings.begin(), report.settings.end()));
 }
 
 Json example_json(const Finding& finding) {

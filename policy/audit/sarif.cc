@@ -5,8 +5,12 @@
 #include <array>
 #include <cctype>
 
+#include "base/digest.h"
 #include "base/escape.h"
+#include "base/hex.h"
+#include "policy/audit/baseline.h"
 #include "policy/audit/report.h"
+#include "policy/finding_types.h"
 
 namespace verbatim::policy::audit {
 namespace {
@@ -32,6 +36,10 @@ Json message(std::string_view plain) {
   return object_with("text", text);
 }
 
+std::string fingerprint(const FindingKey& key) {
+  return to_hex(digest(HashAlgorithm::kSha256, Json(Json::Array(key.begin(), key.end())).dump()));
+}
+
 }  // namespace
 
 SarifLog::SarifLog(std::string_view path) : uri_(path.starts_with('/') ? "file://" : "") {
@@ -44,30 +52,51 @@ SarifLog::SarifLog(std::string_view path) : uri_(path.starts_with('/') ? "file:/
 }
 
 void SarifLog::add(const Report& report, std::string_view workload, size_t line) {
-  const Json location =
-      object_with("physicalLocation", Object{{"artifactLocation", object_with("uri", uri_)},
-                                             {"region", object_with("startLine", line)}});
+  add(report, workload, [&](const Finding&) { return line; });
+}
+
+void SarifLog::add(const Report& report, std::string_view workload,
+                   const std::function<size_t(const Finding&)>& line_of) {
   for (const Finding& finding : report.findings) {
+    const Json location = object_with(
+        "physicalLocation", Object{{"artifactLocation", object_with("uri", uri_)},
+                                   {"region", object_with("startLine", line_of(finding))}});
     std::string place = workload.empty() ? "" : printable(workload) + ": ";
     if (finding.container) {
       place += fmt::format("container {}: ", quote(report.containers.at(*finding.container).name));
     }
-    results_.emplace_back(Object{
+    Object result = {
         {"ruleId", finding.kind->id},
+        {"ruleIndex", static_cast<size_t>(finding.type())},
         {"level", level_of(finding.kind->severity)},
-        {"message", message(fmt::format("{}{}: {}", place, finding.kind->summary, finding.detail))},
+        {"message", message(fmt::format("{}{}: {}. Remedy: {}.", place, finding.kind->summary,
+                                        finding.detail, finding.remedy()))},
         {"locations", list_with(location)},
+        {"partialFingerprints",
+         object_with("verbatimFinding/v1", fingerprint(key_of(report, finding, workload)))},
         {"properties", Object{{"severity", name_of(finding.kind->severity)},
-                              {"example", example_json(finding)}}}});
+                              {"example", example_json(finding)}}}};
+    if (finding.waiver) {
+      result.emplace_back("suppressions", list_with(Object{{"kind", "external"},
+                                                           {"justification", *finding.waiver}}));
+    }
+    results_.emplace_back(std::move(result));
   }
 }
 
 Json SarifLog::document(std::string_view tool_version) const {
   Json::Array rules;
   for (const FindingKind& kind : finding_kinds()) {
+    const bool is_closed = is_closed_by_guard(finding_type_with_id(kind.id));
+    const std::string help = fmt::format(
+        "{} Remedy: {}{}.", kind.description,
+        is_closed ? "run `verbatim harden --strict` on genpolicy's policy, or else " : "",
+        kind.remedy);
     rules.emplace_back(
         Object{{"id", kind.id},
                {"shortDescription", message(kind.summary)},
+               {"fullDescription", message(kind.description)},
+               {"help", message(help)},
                {"defaultConfiguration", object_with("level", level_of(kind.severity))}});
   }
   const Object driver = {{"name", "verbatim"}, {"version", tool_version}, {"rules", rules}};

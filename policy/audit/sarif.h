@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -15,6 +16,9 @@ class SarifLog {
 
   // `line` is where the file has this policy. `workload` may be empty.
   void add(const Report& report, std::string_view workload, size_t line);
+  // `line_of` gives each finding's line in the file.
+  void add(const Report& report, std::string_view workload,
+           const std::function<size_t(const Finding&)>& line_of);
 
   Json document(std::string_view tool_version) const;
 

@@ -25,26 +25,35 @@ std::string why_denied(const rego::Policy& policy, const Request& request) {
 
 }  // namespace
 
-bool admits(const rego::Policy& policy, std::span<const Request> requests) {
-  Agent agent(policy);
-  return std::ranges::all_of(requests, [&](const Request& request) {
-    return agent.decide(request).result == Decision::Result::kAllowed;
-  });
-}
-
-SimulatedHost::SimulatedHost(rego::Policy policy, const model::PolicyData& policy_data,
-                             const model::Container& container, std::vector<Finding>& findings)
-    : policy_(std::move(policy)),
+SimulatedHost::SimulatedHost(TrialAgent& agent, const model::PolicyData& policy_data,
+                             const model::Container& container, std::vector<Finding>& findings,
+                             Value create)
+    : agent_(agent),
       policy_data_(policy_data),
       container_(container),
+      create_(std::move(create)),
       findings_(findings) {
+  std::vector<const model::Container*> meant = {&container};
+  // Microsoft's rules match the arguments and the rest against policy_data separately.
+  if (container.has_env_map && other_container() != nullptr) meant.push_back(other_container());
+  agent_.focus(policy_data, meant);
+  if (has_request()) return;
   const std::vector<Value> candidates = honest_requests(policy_data_, container_);
   for (const Value& candidate : candidates) {
-    if (!audit::admits(policy_, creating(candidate))) continue;
+    if (!agent_.admits(creating(candidate))) continue;
     create_ = candidate;
     return;
   }
-  note(kContainerUnconfirmed, why_denied(policy_, creating(candidates.at(0)).at(0)), {});
+  note(kContainerUnconfirmed, why_denied(agent_.policy(), creating(candidates.at(0)).at(0)));
+}
+
+const model::Container* SimulatedHost::other_container() const {
+  const model::Container* first = nullptr;
+  for (const model::Container& other : policy_data_.containers) {
+    if (other.is_pause || (first != nullptr && first->name <= other.name)) continue;
+    if (other.process.listed_arguments != container_.process.listed_arguments) first = &other;
+  }
+  return first;
 }
 
 std::vector<std::string> SimulatedHost::environment() const {
@@ -86,33 +95,37 @@ std::vector<Request> SimulatedHost::executing(std::span<const std::string> argum
                                               const std::string& extra) const {
   std::vector<std::string> entries = environment();
   if (!extra.empty()) entries.push_back(extra);
-  Value process = with(create_["OCI"]["Process"], {"Capabilities"}, Value::null());
-  process = with(with(process, {"Args"}, list_of(arguments)), {"Env"}, list_of(entries));
   std::vector<Request> example = creating(create_);
-  example.push_back({std::string(kExecProcess),
-                     Value::object({{Value::string("container_id"), create_["container_id"]},
-                                    {Value::string("exec_id"), Value::string("exec")},
-                                    {Value::string("string_user"), Value::null()},
-                                    {Value::string("process"), process}})});
+  example.push_back(
+      exec_request(with(create_, {"OCI", "Process", "Env"}, list_of(entries)), arguments));
   return example;
 }
 
 bool SimulatedHost::admits(std::span<const Request> example) const {
-  return has_request() && audit::admits(policy_, example);
+  return has_request() && agent_.admits(example);
 }
 
 bool SimulatedHost::claim(FindingType type, std::string detail, std::vector<Request> example,
-                          std::optional<std::string> variable) {
+                          About about) {
   if (!admits(example)) return false;
-  note(type, std::move(detail), std::move(variable));
+  note(type, std::move(detail), std::move(about));
   findings_.back().example = std::move(example);
   return true;
 }
 
-void SimulatedHost::note(FindingType type, std::string detail,
-                         std::optional<std::string> variable) {
-  findings_.push_back(
-      {&finding_kind(type), container_.index, std::move(variable), std::move(detail)});
+bool SimulatedHost::claim_change(FindingType type, std::string detail,
+                                 std::initializer_list<std::string_view> path, const Value& value,
+                                 About about) {
+  return claim(type, std::move(detail), creating(with(create_, path, value)), std::move(about));
+}
+
+void SimulatedHost::note(FindingType type, std::string detail, About about) {
+  findings_.push_back({&finding_kind(type),
+                       container_.index,
+                       std::move(about.variable),
+                       std::move(detail),
+                       {},
+                       std::move(about.subject)});
 }
 
 }  // namespace verbatim::policy::audit

@@ -6,24 +6,34 @@
 #include <vector>
 
 #include "policy/audit/finding.h"
+#include "policy/audit/trial_agent.h"
 #include "policy/finding_types.h"
 #include "policy/model/policy_data.h"
 
 namespace verbatim::policy::audit {
 
-// Whether the policy itself allows each request, from a new agent's state.
-bool admits(const rego::Policy& policy, std::span<const Request> requests);
+// What a finding is about, beside its container.
+struct About {
+  std::optional<std::string> variable;
+  std::string subject;  // As in Finding.
+};
 
 // Plays the host for one container: it finds a create request that the rules allow, and then puts
 // changes of it to them. A claim becomes a finding only if its example is allowed.
 class SimulatedHost {
  public:
-  // `container` is one of `policy_data`'s. Both outlive this, as `findings` does.
-  SimulatedHost(rego::Policy policy, const model::PolicyData& policy_data,
-                const model::Container& container, std::vector<Finding>& findings);
+  // `container` is one of `policy_data`'s. Every argument outlives this. Without a `create` that is
+  // known to be allowed, it makes one from the container.
+  SimulatedHost(TrialAgent& agent, const model::PolicyData& policy_data,
+                const model::Container& container, std::vector<Finding>& findings,
+                rego::Value create = {});
 
   const model::PolicyData& policy_data() const { return policy_data_; }
   const model::Container& container() const { return container_; }
+
+  bool is_focused() const { return agent_.is_focused(); }
+  // One with other arguments, or null. The choice does not depend on the containers' order.
+  const model::Container* other_container() const;
 
   // Without one, nothing is allowed, and a finding says so.
   bool has_request() const { return create_.is_defined(); }
@@ -47,13 +57,16 @@ class SimulatedHost {
 
   bool admits(std::span<const Request> example) const;
   // Reports the finding if the example is allowed, and says whether it is.
-  bool claim(FindingType type, std::string detail, std::vector<Request> example,
-             std::optional<std::string> variable = std::nullopt);
+  bool claim(FindingType type, std::string detail, std::vector<Request> example, About about = {});
+  // The same for create() with `value` at `path`.
+  bool claim_change(FindingType type, std::string detail,
+                    std::initializer_list<std::string_view> path, const rego::Value& value,
+                    About about = {});
   // For a fact about the policy, which needs no example.
-  void note(FindingType type, std::string detail, std::optional<std::string> variable);
+  void note(FindingType type, std::string detail, About about = {});
 
  private:
-  rego::Policy policy_;
+  TrialAgent& agent_;
   const model::PolicyData& policy_data_;
   const model::Container& container_;
   rego::Value create_;

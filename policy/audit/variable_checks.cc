@@ -53,9 +53,7 @@ class VariableCheck {
     }
   }
 
-  void check_pattern(const Pattern& pattern) {
-    std::vector<std::string> entries =
-        candidate_entries(pattern.expanded, entries_named(listed_.name));
+  void check_pattern(const Pattern& pattern, std::vector<std::string> entries) {
     const bool may_be_more = entries.size() >= kExamples;
     std::erase_if(entries, [&](const std::string& entry) {
       return std::ranges::count(listed_.entries, entry) > 0;
@@ -68,7 +66,7 @@ class VariableCheck {
     if (pieces.size() == 1 && pieces[0].placeholder != nullptr) return;
     for (const std::string& entry : entries) {
       if (host_.claim(kEnvPatternOverride, allowed_by(entry, pattern), host_.with_entry(entry),
-                      listed_.name)) {
+                      {listed_.name, pattern.listed})) {
         break;
       }
     }
@@ -87,17 +85,17 @@ class VariableCheck {
 
   bool claim(FindingType type, std::string_view value) {
     return host_.claim(type, quote_start(entry_with(value)) + " is allowed",
-                       host_.with_entry(entry_with(value)), listed_.name);
+                       host_.with_entry(entry_with(value)), {listed_.name});
   }
 
   void check_delivery(const std::string& entry) {
     if (!listed_.name.empty() && utf8::trim(listed_.name).empty()) {
-      host_.note(kEnvBlankName, quote_start(entry) + " is listed", listed_.name);
+      host_.note(kEnvBlankName, quote_start(entry) + " is listed", {listed_.name});
     } else if (is_trimmed(entry)) {
       host_.note(
           kEnvEdgeWhitespace,
           fmt::format("{} arrives as {}", quote_start(entry), quote_start(as_trimmed(entry))),
-          listed_.name);
+          {listed_.name});
     }
   }
 
@@ -106,7 +104,7 @@ class VariableCheck {
     const rego::Value create = host_.in_pod_with(key, kAnyText);
     const std::string entry = entry_with(filled_in(value, create));
     if (host_.claim(type, quote_start(entry) + " is allowed", host_.with_entry(entry, create),
-                    listed_.name)) {
+                    {listed_.name})) {
       loosen(Pin::kAny);
     }
   }
@@ -135,21 +133,30 @@ class VariableCheck {
 
 }  // namespace
 
-Variable check_variable(SimulatedHost& host, const ListedVariable& listed,
-                        std::span<const Pattern> patterns, const RecognisedRules& rules) {
+const EntriesByName::Matches& EntriesByName::of(const std::string& name) {
+  const auto [known, is_new] = known_.try_emplace(name);
+  if (!is_new) return known->second;
+  const regex::Form form = entries_named(name);
+  for (const Pattern& pattern : patterns_) {
+    known->second.emplace_back(&pattern, candidate_entries(pattern.expanded, form));
+  }
+  return known->second;
+}
+
+Variable check_variable(SimulatedHost& host, const ListedVariable& listed, EntriesByName& entries,
+                        const RecognisedRules& rules) {
   VariableCheck check(host, listed);
   check.check_listed();
   // Hardened rules admit a listed name through no pattern, unless a Service is known to set it.
-  const auto admits_match = [&](const Pattern& pattern) {
-    return model::is_service_variable(listed.name) &&
-           std::ranges::any_of(candidate_entries(pattern.expanded, entries_named(listed.name)),
-                               [&](const std::string& entry) {
-                                 return std::ranges::count(listed.entries, entry) == 0 &&
-                                        host.admits(host.with_entry(entry));
-                               });
+  const bool is_stock = rules.hardening == Hardening::kNone;
+  const auto is_admitted = [&](const std::string& entry) {
+    return std::ranges::count(listed.entries, entry) == 0 && host.admits(host.with_entry(entry));
   };
-  for (const Pattern& pattern : patterns) {
-    if (rules.hardening == Hardening::kNone || admits_match(pattern)) check.check_pattern(pattern);
+  if (is_stock || model::is_service_variable(listed.name)) {
+    for (const auto& [pattern, matching] : entries.of(listed.name)) {
+      if (is_stock || std::ranges::any_of(matching, is_admitted))
+        check.check_pattern(*pattern, matching);
+    }
   }
   Variable variable = check.take();
   if (!rules.name || !host.has_request()) variable.pin = Pin::kUnknown;

@@ -56,4 +56,9 @@ struct Diagnosis {
 Diagnosis diagnose(const rego::Policy& policy, std::span<const std::string_view> path,
                    const rego::Value& input, const rego::Value& data, std::string_view identity);
 
+// The same for each definition of the rule by itself, in the order of the text.
+std::vector<Diagnosis> diagnose_each(const rego::Policy& policy,
+                                     std::span<const std::string_view> path,
+                                     const rego::Value& input, const rego::Value& data);
+
 }  // namespace verbatim::diagnosis

@@ -372,20 +372,38 @@ class Search {
   std::set<Index> under_way_;
 };
 
+std::vector<Index> definitions_at(const Program& program, std::span<const std::string_view> path) {
+  std::string name = "data";
+  for (const std::string_view key : path) name.append(".").append(key);
+  const auto group = program.group_named.find(name);
+  if (group == program.group_named.end()) return {};
+  return program.groups[group->second].definitions;
+}
+
 }  // namespace
 
 Diagnosis diagnose(const rego::Policy& policy, std::span<const std::string_view> path,
                    const Value& input, const Value& data, std::string_view identity) {
   const Program& program = policy.program();
-  std::string name = "data";
-  for (const std::string_view key : path) name.append(".").append(key);
-  const auto group = program.group_named.find(name);
-  if (group == program.group_named.end()) return {};
-
+  const std::vector<Index> definitions = definitions_at(program, path);
+  if (definitions.empty()) return {};
   rego::Stepper stepper(policy, path, input, data);
   Tracer tracer(program, stepper, input, data);
-  return Search(program, stepper, tracer, identity)
-      .through(program.groups[group->second].definitions, {}, true, kNoBound);
+  return Search(program, stepper, tracer, identity).through(definitions, {}, true, kNoBound);
+}
+
+std::vector<Diagnosis> diagnose_each(const rego::Policy& policy,
+                                     std::span<const std::string_view> path, const Value& input,
+                                     const Value& data) {
+  const Program& program = policy.program();
+  rego::Stepper stepper(policy, path, input, data);
+  Tracer tracer(program, stepper, input, data);
+  Search search(program, stepper, tracer, "");
+  std::vector<Diagnosis> found;
+  for (const Index index : definitions_at(program, path)) {
+    found.push_back(search.through({index}, {}, true, kNoBound));
+  }
+  return found;
 }
 
 }  // namespace verbatim::diagnosis

@@ -1,2 +1,4 @@
-add_library(verbatim_explain denial.cc explainer.cc explanation.cc message.cc wording.cc)
+add_library(verbatim_explain
+  copied_text.cc denial.cc explainer.cc explanation.cc known_faults.cc marker.cc message.cc
+  unshown.cc wording.cc)
 target_link_libraries(verbatim_explain PUBLIC verbatim_diagnosis verbatim_policy PRIVATE verbatim_harden)

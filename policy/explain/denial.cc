@@ -7,6 +7,7 @@
 #include "base/escape.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "policy/explain/copied_text.h"
 #include "policy/explain/message.h"
 #include "policy/rego/value_json.h"
 #include "policy/request_log.h"
@@ -72,7 +73,7 @@ Denials read_denials(std::string_view bytes, const std::optional<std::string>& k
   if (invalid > 0U && *invalid + utf8::decode(bytes.substr(*invalid)).size == bytes.size()) {
     bytes = bytes.substr(0, *invalid);
   }
-  const std::string text = decode_text_file(bytes);
+  const std::string text = without_colours(decode_text_file(bytes));
   if (utf8::trim(text).empty()) throw BadInput("denial_empty", "there is no text");
 
   std::optional<Denials> requests = from_requests(text, kind);

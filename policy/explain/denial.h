@@ -21,6 +21,8 @@ struct Denial {
   std::vector<std::string> guesses;
   // What the guard of `harden --strict` said against it, if anything.
   std::string objection;
+  // Of a message without a request: how its prints start. Raw bytes.
+  std::string words;
 };
 
 struct Denials {
@@ -33,7 +35,8 @@ struct Denials {
 };
 
 // Reads the agent's log, one request as JSON, or any text that holds the agent's messages. `kind`
-// names a bare request, which is otherwise known by its fields. Throws BadInput.
+// names a bare request, which is otherwise known by its fields. Throws BadInput, and
+// CannotDecide for a message that was damaged in copying.
 Denials read_denials(std::string_view bytes, const std::optional<std::string>& kind);
 
 }  // namespace verbatim::policy

@@ -8,6 +8,8 @@
 #include <set>
 
 #include "base/escape.h"
+#include "policy/explain/known_faults.h"
+#include "policy/explain/unshown.h"
 #include "policy/explain/wording.h"
 #include "policy/guard/guard.h"
 #include "policy/harden/known_rules.h"
@@ -163,6 +165,8 @@ Explanation Explainer::explain(const Request& request, const Decision& decision,
   for (diagnosis::Mismatch& mismatch : found.mismatches) {
     const bool is_of_list = mismatch.kind == diagnosis::Mismatch::Kind::kLacks;
     Cause cause = cause_of(std::move(mismatch), container, outline_);
+    name_known_fault(container ? &policy_data_->containers.at(*explanation.container) : nullptr,
+                     cause);
     const auto is_same_slip = [&](const Cause& other) {
       return other.found == cause.found && other.wanted == cause.wanted;
     };
@@ -221,12 +225,8 @@ Value Explainer::likeliest_state(const Request& request,
   return best;
 }
 
-bool Explainer::prints_at(uint32_t line) const {
-  std::string_view rest = outline_.text();
-  for (; line > 1 && !rest.empty(); --line) {
-    rest.remove_prefix(std::min(rest.find('\n'), rest.size() - 1) + 1);
-  }
-  return rest.substr(0, rest.find('\n')).find("print") != rest.npos;
+std::vector<std::string> Explainer::notes_without_request(const Denial& denial) const {
+  return notes_on_unshown(unguarded_ ? unguarded_->outline_ : outline_, denial);
 }
 
 Explainer::Verdict Explainer::judge_alone(const Denial& denial) const {
@@ -243,6 +243,12 @@ Explainer::Verdict Explainer::judge_alone(const Denial& denial) const {
         "the rules under the guard allow this request, and the guard's answer depends "
         "on earlier ones; give the agent's error, or the guest's policy log");
   }
+  if (!denial.is_whole && denial.request.body.values().empty() &&
+      is_from_another_policy(outline_, denial)) {
+    throw CannotDecide(
+        "request_not_shown",
+        "the guest had another policy than this one; compare its digest with the pod's");
+  }
   std::vector<std::string> assumptions = denial.guesses;
   Agent agent(policy(), likeliest_state(request, assumptions));
   Verdict verdict{agent.decide(request)};
@@ -252,7 +258,7 @@ Explainer::Verdict Explainer::judge_alone(const Denial& denial) const {
     if (!denial.is_whole) keep_shown_causes(request, explanation.causes);
   }
   explanation.assumptions = std::move(assumptions);
-  if (denial.printed_at != 0 && !prints_at(denial.printed_at)) {
+  if (denial.printed_at != 0 && !prints_at(outline_, denial.printed_at)) {
     explanation.notes.push_back(
         fmt::format("the guest's policy printed at line {} and this one does not, so they are not "
                     "the same text",

@@ -35,13 +35,15 @@ class Explainer {
   // For a request whose earlier state is unknown: assumes the state that suits it best, and says
   // which. Throws CannotDecide, also if the causes lie in fields that the denial does not show.
   Verdict judge_alone(const Denial& denial) const;
+  // Where that cannot decide for a message without a request: the guest's words, and what the rules
+  // ask of such a request.
+  std::vector<std::string> notes_without_request(const Denial& denial) const;
 
  private:
   diagnosis::Diagnosis diagnose(const Request& request, const rego::Value& data) const;
   diagnosis::PlacePointer container_at(const rego::Value& index) const;
   Cause cause_without_statement(const Request& request, const Decision& decision) const;
   rego::Value likeliest_state(const Request& request, std::vector<std::string>& assumptions) const;
-  bool prints_at(uint32_t line) const;
 
   rego::Outline outline_;
   std::shared_ptr<const model::PolicyData> policy_data_;

@@ -16,10 +16,13 @@
 #include <bit>
 #include <cctype>
 #include <charconv>
+#include <exception>
 
 #include "base/error.h"
 #include "base/escape.h"
 #include "base/utf8.h"
+#include "policy/explain/copied_text.h"
+#include "policy/explain/marker.h"
 #include "policy/guard/guard.h"
 #include "policy/rego/value_json.h"
 #include "policy/values.h"
@@ -39,37 +42,6 @@ constexpr size_t kMaxSecondReadings = 8;
 
 bool is_name_character(char c) { return std::isalnum(static_cast<unsigned char>(c)) || c == '_'; }
 
-// Where `word` ends, if it is the next thing after any blanks, folds and quoting marks.
-size_t after_word(std::string_view text, size_t at, std::string_view word) {
-  if (at != kNowhere) at = text.find_first_not_of(" \t\r\n\\#>", at);
-  return at != kNowhere && text.substr(at).starts_with(word) ? at + word.size() : kNowhere;
-}
-
-struct Marker {
-  size_t begin;  // Of the kind.
-  size_t end;
-  std::string_view kind;
-};
-
-std::vector<Marker> find_markers(std::string_view text) {
-  constexpr std::string_view kSuffix = "Request";
-  std::vector<Marker> markers;
-  for (size_t at = text.find(kSuffix); at != kNowhere; at = text.find(kSuffix, at + 1)) {
-    size_t end = at + kSuffix.size();
-    for (const std::string_view word : {"is", "blocked", "by", "policy"}) {
-      end = after_word(text, end, word);
-    }
-    if (end == kNowhere) continue;
-    size_t begin = at;
-    while (begin > 0 && std::isalpha(static_cast<unsigned char>(text[begin - 1]))) --begin;
-    // The "n" of an escaped line break is no part of the name.
-    while (!std::isupper(static_cast<unsigned char>(text[begin]))) ++begin;
-    if (!markers.empty() && begin < markers.back().end) continue;
-    markers.push_back({begin, end, text.substr(begin, at + kSuffix.size() - begin)});
-  }
-  return markers;
-}
-
 // The quote that opens the YAML scalar which `before` ends in, or NUL.
 char yaml_quote(std::string_view before) {
   before.remove_prefix(before.size() - std::min(before.size(), kMaxPreamble));
@@ -85,26 +57,39 @@ char yaml_quote(std::string_view before) {
   return '\0';
 }
 
-// The agent's message has no line break. YAML puts one in place of a space; a terminal, anywhere.
-std::string unfold(std::string_view text, char quote) {
-  std::string line;
+// The agent's message has no line break. YAML puts one in place of a space.
+Joined unfold(std::string_view text, char quote) {
+  Joined joined;
+  std::string& line = joined.text;
   for (size_t at = 0; at < text.size(); ++at) {
     if (text[at] == '\r') continue;
     if (text[at] != '\n') {
       line += text[at];
       if (quote == '\'' && text.substr(at).starts_with("''")) ++at;
-    } else if (quote != '\0') {
-      const size_t backslashes = line.size() - (line.find_last_not_of('\\') + 1);
-      if (quote == '"' && backslashes % 2 == 1) {
-        line.pop_back();
-      } else {
-        line += ' ';
-      }
-      if (text.substr(at + 1).starts_with("# ") || text.substr(at + 1).starts_with("> ")) ++at;
-      at = std::min(text.find_first_not_of(' ', at + 1), text.size()) - 1;
+      continue;
     }
+    const size_t backslashes = line.size() - (line.find_last_not_of('\\') + 1);
+    if (quote == '"' && backslashes % 2 == 1) {
+      line.pop_back();
+    } else {
+      line += ' ';
+    }
+    if (text.substr(at + 1).starts_with("# ") || text.substr(at + 1).starts_with("> ")) ++at;
+    // YAML indents each line after the first, and a terminal that wraps it does not.
+    joined.breaks.push_back({line.size(), text.substr(at + 1).starts_with(' ')});
+    at = std::min(text.find_first_not_of(' ', at + 1), text.size()) - 1;
   }
-  return line;
+  return joined;
+}
+
+// What follows the marker, up to `end`, on one line.
+Joined prints_after(std::string_view text, const Marker& marker, size_t end) {
+  if (const char quote = yaml_quote(text.substr(0, marker.begin)); quote != '\0') {
+    return unfold(text.substr(marker.end, end - marker.end), quote);
+  }
+  const size_t earliest = marker.begin - std::min(marker.begin, kMaxPreamble);
+  const size_t first = earliest + (text.substr(earliest, marker.begin - earliest).rfind('\n') + 1);
+  return join_wrapped(text.substr(first, end - first), marker.end - first);
 }
 
 // The character of a numeric escape, whose letter `text` starts with and moves past.
@@ -194,11 +179,23 @@ size_t end_of_object(std::string_view json) {
                  "all of it");
 }
 
-rego::Value read_printed_request(std::string json, std::vector<std::string>& guesses) {
+[[noreturn]] void refuse_damage() {
+  throw CannotDecide(
+      "denial_damaged",
+      "the message is damaged: it was broken into lines, as by a terminal, and a space "
+      "may be lost or added at a line break. Save the original with `kubectl get "
+      "events -o json > events.json`, or send the command's error to a file");
+}
+
+rego::Value read_printed_request(const Joined& prints, size_t begin,
+                                 std::vector<std::string>& guesses) {
+  std::string json = prints.text.substr(begin);
   const size_t first = std::min(json.find_first_not_of(kBlanks, 1), json.size());
   const size_t first_quote = json.find_first_not_of('\\', first);
   const size_t backslashes = first_quote == kNowhere ? 0 : first_quote - first;
   const auto quotings = static_cast<size_t>(std::countr_one(backslashes));
+  const bool is_broken = !prints.breaks.empty() && prints.breaks.back().offset > begin;
+  if (is_broken && !is_intact(prints, begin, std::min(quotings, kMaxQuotings))) refuse_damage();
   if (!std::has_single_bit(backslashes + 1) || quotings > kMaxQuotings) {
     throw BadInput("denial_syntax",
                    "the request's backslashes have been changed; use the original");
@@ -239,25 +236,65 @@ uint32_t last_printed_line(std::string_view prints) {
   return line;
 }
 
-Denial read_message(std::string_view kind, std::string_view folded, char quote) {
-  constexpr std::string_view kRequestStart = " input = {";
-  const std::string prints = unfold(folded, quote);
+// The offset of the brace in "input = {", where a line break may have taken a space.
+size_t find_request(std::string_view prints) {
+  constexpr std::string_view kWord = "input";
+  for (size_t at = prints.find(kWord); at != kNowhere; at = prints.find(kWord, at + 1)) {
+    if (at > 0 && is_name_character(prints[at - 1])) continue;
+    const size_t sign = prints.find_first_not_of(' ', at + kWord.size());
+    if (sign == kNowhere || prints[sign] != '=') continue;
+    const size_t brace = prints.find_first_not_of(' ', sign + 1);
+    if (brace != kNowhere && prints[brace] == '{') return brace;
+  }
+  return kNowhere;
+}
+
+// The prints up to the quote that closes them, or to a line break that no terminal made.
+std::string_view first_words(const Joined& prints) {
+  const auto doubt = std::ranges::find(prints.breaks, false, &Joined::Break::is_certain);
+  std::string_view words = std::string_view(prints.text)
+                               .substr(0, doubt == prints.breaks.end() ? kNowhere : doubt->offset);
+  if (words.starts_with(':')) words.remove_prefix(1);
+  return utf8::trim(words.substr(0, words.find_first_of("\\\"")));
+}
+
+Denial read_message(std::string_view kind, const Joined& joined) {
+  const std::string_view prints = joined.text;
   Denial denial{{std::string(kind)}};
-  const size_t at = prints.find(kRequestStart);
+  const size_t at = find_request(prints);
   // Text within a printed request is the host's. The guard speaks before any is printed.
   if (const size_t said = prints.substr(0, at).find(guard::kSays); said != kNowhere) {
-    const std::string rest = prints.substr(said + guard::kSays.size());
-    denial.objection = utf8::trim(std::string_view(rest).substr(0, rest.find('\n')));
+    const std::string_view rest = prints.substr(said + guard::kSays.size());
+    denial.objection = utf8::trim(rest.substr(0, rest.find_first_of("\\\"")));
   }
-  if (at == kNowhere) {
-    denial.request.body = printed_fields(prints);
-    denial.is_whole = false;
+  if (at != kNowhere) {
+    denial.printed_at = last_printed_line(prints.substr(0, at));
+    denial.request.body = read_printed_request(joined, at, denial.guesses);
     return denial;
   }
-  denial.printed_at = last_printed_line(std::string_view(prints).substr(0, at));
-  denial.request.body =
-      read_printed_request(prints.substr(at + kRequestStart.size() - 1), denial.guesses);
+  denial.is_whole = false;
+  denial.words = first_words(joined);
+  denial.request.body = printed_fields(prints);
+  for (const rego::Value& field : denial.request.body.values()) {
+    const size_t begin = prints.find(field.as_string());
+    const auto is_in_doubt = [&](const Joined::Break& each) {
+      return !each.is_certain && each.offset > begin &&
+             each.offset < begin + field.as_string().size();
+    };
+    if (std::ranges::any_of(joined.breaks, is_in_doubt)) refuse_damage();
+  }
   return denial;
+}
+
+// What such an error can still mean.
+std::string_view hint_on(std::string_view text) {
+  const auto has = [&](std::string_view part) { return text.find(part) != kNowhere; };
+  if (has("ttrpc: closed")) {
+    return "; the runtime lost the agent, as it can when a long denial is on its way, so see the "
+           "guest's policy log";
+  }
+  return has("agent_policy:") ? "; it has a policy's prints, so copy the message from its start"
+                              : "";
 }
 
 template <typename Action>
@@ -265,7 +302,7 @@ bool succeeds(const Action& action) {
   try {
     action();
     return true;
-  } catch (const BadInput&) {
+  } catch (const Error&) {
     return false;
   }
 }
@@ -277,31 +314,31 @@ bool has_message(std::string_view text) { return !find_markers(text).empty(); }
 Denials read_messages(std::string_view text) {
   const std::vector<Marker> markers = find_markers(text);
   if (markers.empty()) {
-    throw BadInput("denial_absent",
-                   "expected a message with \"is blocked by policy\", the agent's policy log, or a "
-                   "request as JSON; found " +
-                       quote_start(utf8::trim(text)));
+    throw BadInput(
+        "denial_absent",
+        fmt::format("expected a message with \"is blocked by policy\", the agent's policy "
+                    "log, or a request as JSON; found {}, which is not a policy denial{}",
+                    quote_start(utf8::trim(text)), hint_on(text)));
   }
   if (markers.size() > kMaxMessages) {
     throw BadInput("too_many_denials",
                    fmt::format("there are over {} messages; give fewer", kMaxMessages));
   }
   Denials denials{Denials::Form::kMessages};
-  std::optional<BadInput> first_error;
+  std::exception_ptr first_error;
   size_t line = 1;
   for (size_t i = 0, counted = 0; i < markers.size(); counted = markers[i++].begin) {
     const Marker& marker = markers[i];
     line +=
         static_cast<size_t>(std::ranges::count(text.substr(counted, marker.begin - counted), '\n'));
     const auto read_up_to = [&](size_t end) {
-      denials.items.push_back(read_message(marker.kind, text.substr(marker.end, end - marker.end),
-                                           yaml_quote(text.substr(0, marker.begin))));
+      denials.items.push_back(read_message(marker.kind, prints_after(text, marker, end)));
       denials.items.back().request.line = line;
     };
     const bool is_last = i + 1 == markers.size();
     try {
       read_up_to(is_last ? text.size() : markers[i + 1].begin);
-    } catch (BadInput& error) {
+    } catch (Error& error) {
       // The next marker may be a value in this request, which the trace then repeats.
       if (!is_last && denials.unreadable.size() < kMaxSecondReadings &&
           succeeds([&] { read_up_to(text.size()); })) {
@@ -311,10 +348,10 @@ Denials read_messages(std::string_view text) {
       }
       error.add_place(fmt::format("line {}", line));
       denials.unreadable.emplace_back(error.what());
-      if (!first_error) first_error = error;
+      if (!first_error) first_error = std::current_exception();
     }
   }
-  if (denials.items.empty()) throw BadInput(*first_error);
+  if (denials.items.empty()) std::rethrow_exception(first_error);
   return denials;
 }
 

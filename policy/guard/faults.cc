@@ -31,7 +31,11 @@ constexpr Fault kFaults[] = {
     {"process", "OCI.Process", "leave out workingDir, which genpolicy ignores, and run it again"},
     {"isolation", "OCI.Linux", "run genpolicy on the pod with the securityContext that it has now"},
     {"command", "", "add the command to allowed_commands in genpolicy's settings"},
-    {"exec", "", "run the command as its container's user, with its container's environment"},
+    {"exec", "",
+     "Kata's Go runtime sends each exec without no-new-privileges, so under "
+     "allowPrivilegeEscalation: "
+     "false use an httpGet or tcpSocket probe; else run it as its container's user, with its "
+     "environment"},
     {"copy", "", "mount the volume in one of the pod's containers, and keep its links inside it"},
     {"stream", "", "harden again with that --allow, if the host may see or send this data"},
 };

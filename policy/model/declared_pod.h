@@ -27,6 +27,7 @@ struct DeclaredContainer {
   // For `envFrom` sources that are not in the file, whose keys are not known.
   bool has_unseen_source = false;
   bool has_unseen_optional_source = false;
+  std::string working_folder;  // Only the audit reads it, so a hardened policy does not carry it.
 };
 
 struct DeclaredPod {

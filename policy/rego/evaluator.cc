@@ -22,6 +22,8 @@ const Policy& Evaluator::policy() const { return machine_->policy(); }
 
 void Evaluator::note_new_data() { machine_->note_new_data(); }
 
+void Evaluator::forget_data() { machine_->forget_data(); }
+
 Machine::Machine(Policy policy)
     : policy_(std::move(policy)),
       program_(policy_.program()),

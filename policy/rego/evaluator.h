@@ -58,6 +58,8 @@ class Evaluator {
 
   // Tells of data that the agent has replaced, after which regorus files every rule once more.
   void note_new_data();
+  // Undoes every note_new_data().
+  void forget_data();
 
  private:
   std::unique_ptr<Machine> machine_;

@@ -24,6 +24,7 @@ class Machine {
               const Trace& trace);
   const Policy& policy() const { return policy_; }
   void note_new_data() { ++filings_; }
+  void forget_data() { filings_ = 1; }
 
  private:
   friend class Stepper;

@@ -1,4 +1,4 @@
-#include "gate/review/review.h"
+#include "gate/review.h"
 
 #include <fmt/core.h>
 
@@ -8,9 +8,9 @@
 #include "base/text.h"
 #include "gate/admission.h"
 #include "gate/propose.h"
-#include "gate/review/diff.h"
 #include "initdata/pack.h"
 #include "policy/harden/harden.h"
+#include "review/hunks.h"
 #include "tests/gate/world.h"
 #include "tests/policy/pods.h"
 
@@ -148,7 +148,7 @@ policy_data := {{"{0}": "{0}", "containers": [{{"OCI": {{
       document(),
       initdata::make_document(HashAlgorithm::kSha256, {{"policy.rego", policy}, {raw, raw}}), raw);
   EXPECT_CONTAINS(unwrapped(text), "\\u{1b}[2K\\u{202e}\\u{430}");
-  for (const std::string& line : gate::lines_in(text)) {
+  for (const std::string& line : review::lines_in(text)) {
     EXPECT_LE(line.size(), 81) << line;
     EXPECT_TRUE(
         std::ranges::all_of(line, [](char c) { return c == '\n' || (c >= ' ' && c <= '~'); }));
@@ -180,7 +180,7 @@ TEST(Diff, ItsHunksTurnOneListIntoTheOther) {
     const Words after = list(round == 0 ? 5000 : random() % 8);
     Words result;
     size_t done = 0;
-    for (const gate::Hunk& hunk : gate::diff(before, after)) {
+    for (const review::Hunk& hunk : review::diff(before, after)) {
       while (done < hunk.old_begin) result.push_back(before.at(done++));
       for (size_t i = hunk.new_begin; i < hunk.new_end; ++i) result.push_back(after.at(i));
       done = hunk.old_end;
@@ -188,9 +188,9 @@ TEST(Diff, ItsHunksTurnOneListIntoTheOther) {
     while (done < before.size()) result.push_back(before[done++]);
     ASSERT_EQ(result, after);
   }
-  EXPECT_EQ(gate::diff(Words{"a", "b", "c"}, Words{"x", "b", "y"}).size(), 2);
-  EXPECT_EQ(gate::edit_between("a\u00A0b", "a\u00A1b").added, "\u00A1");
-  EXPECT_EQ(gate::edit_between("a\u00A0b", "a\u00E0b").removed, "\u00A0");
+  EXPECT_EQ(review::diff(Words{"a", "b", "c"}, Words{"x", "b", "y"}).size(), 2);
+  EXPECT_EQ(review::edit_between("a\u00A0b", "a\u00A1b").added, "\u00A1");
+  EXPECT_EQ(review::edit_between("a\u00A0b", "a\u00E0b").removed, "\u00A0");
 }
 
 }  // namespace

@@ -10,9 +10,9 @@
 #include "base/base64.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "gate/review/diff.h"
 #include "policy/rego/evaluator.h"
 #include "policy/rego/value_json.h"
+#include "review/hunks.h"
 #include "tests/cli/json_lines.h"
 #include "tests/gate/world.h"
 #include "verifier/simulator/tdx.h"
@@ -251,13 +251,13 @@ TEST_F(Guide, RunsAsItIsWritten) {
   std::string script = "set -e -o pipefail; exec 2>&1 < \"$0\"\n";
   Words shown;
   bool is_console = false;
-  for (const std::string& line : gate::lines_in(read_file(source_path("docs/guides/gate.md")))) {
+  for (const std::string& line : review::lines_in(read_file(source_path("docs/guides/gate.md")))) {
     if (line.starts_with("```")) {
       is_console = line == "```console\n";
     } else if (is_console && (line.starts_with("$ ") || script.ends_with("\\\n"))) {
       script += line.substr(2);
     } else if (is_console && line != "\n" && line != "yes\n") {
-      for (const std::string& part : gate::lines_in(replaced(line, "...", "\n"))) {
+      for (const std::string& part : review::lines_in(replaced(line, "...", "\n"))) {
         shown.push_back(part.substr(0, part.size() - 1));
       }
     }

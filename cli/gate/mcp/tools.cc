@@ -6,13 +6,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <sstream>
 #include <vector>
 
 #include "base/error.h"
 #include "base/escape.h"
 #include "base/file.h"
 #include "base/process.h"
+#include "cli/gate/mcp/reply.h"
 #include "gate/records.h"
 
 namespace verbatim::mcp {
@@ -55,9 +55,11 @@ const std::vector<Tool>& tools() {
        GateUse::kNone,
        {source, workload}},
       {"audit",
-       "What a policy pins, and what it leaves to the host",
+       "What runs under a policy, and what the host can do",
        GateUse::kNone,
-       {source, workload}},
+       {source,
+        workload,
+        {"fail_on", kText, "--fail-on", "The least severity that fails; by default, low"}}},
       {"explain",
        "Why a policy denied a request",
        GateUse::kNone,
@@ -116,6 +118,8 @@ Json::Object properties_of(const Tool& tool) {
       properties.emplace_back(name, typed(kind == Kind::kFlag ? "boolean" : "string", help));
     }
   }
+  properties.emplace_back(
+      "part", typed("string", "One of an earlier reply's `omitted`, to get that in its place"));
   return properties;
 }
 
@@ -206,26 +210,6 @@ class Call {
   Words words_;
 };
 
-Json result_of(const Finished& finished) {
-  Json::Array results;
-  std::istringstream out(finished.out);
-  for (std::string line; std::getline(out, line);) results.push_back(Json::parse(line));
-  Json::Array messages;
-  std::istringstream err(finished.err);
-  for (std::string line; std::getline(err, line);) messages.emplace_back(line);
-
-  // A "no" that comes with results, such as an audit's findings, is an answer and no error.
-  const int exit_code = finished.exit_code < 0 ? 3 : finished.exit_code;
-  const bool is_error =
-      finished.exit_code < 0 || exit_code == 2 || (exit_code != 0 && results.empty());
-  const Json content = Json::Object{
-      {"exit_code", exit_code}, {"results", std::move(results)}, {"messages", std::move(messages)}};
-  return Json::Object{
-      {"content", Json::Array{Json::Object{{"type", "text"}, {"text", content.dump()}}}},
-      {"structuredContent", content},
-      {"isError", is_error}};
-}
-
 }  // namespace
 
 Json list_tools() {
@@ -238,11 +222,14 @@ Json call_tool(const std::string& name, const Json& arguments, const Workplace& 
   const auto tool = std::ranges::find(tools(), name, &Tool::name);
   if (tool == tools().end()) throw BadInput("usage", "there is no tool " + quote_start(name));
   try {
-    return result_of(Call(*tool, arguments, workplace).run());
+    const Call call(*tool, arguments, workplace);
+    const Json* part = arguments.find("part");
+    const std::string path = part == nullptr ? "" : within("part", [&] { return part->string(); });
+    return reply_of(call.run(), path);
   } catch (const CannotDecide& error) {
-    return result_of({3, "", printable(error.what())});
+    return reply_of({3, "", printable(error.what())});
   } catch (const std::exception& error) {
-    return result_of({2, "", printable(error.what())});
+    return reply_of({2, "", printable(error.what())});
   }
 }
 

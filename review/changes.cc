@@ -1,13 +1,13 @@
-#include "gate/review/changes.h"
+#include "review/changes.h"
 
 #include <fmt/core.h>
 
 #include <map>
 
 #include "base/escape.h"
-#include "gate/review/diff.h"
+#include "review/hunks.h"
 
-namespace verbatim::gate {
+namespace verbatim::review {
 namespace {
 
 using enum Page::Mark;
@@ -37,9 +37,9 @@ void show_fact(Page::Mark mark, const Fact& fact, Page& page) {
   if (fact.is_text) {
     page.value(mark, fact.label, fact.value);
   } else {
-    page.line(mark, fact.label + ": " + fact.value);
+    page.plain_value(mark, fact.label, fact.value);
   }
-  if (!fact.remark.empty()) page.line(mark, "  (" + fact.remark + ')');
+  if (!fact.remark.empty()) page.aside(mark, "  (" + fact.remark + ')');
 }
 
 std::vector<std::string> keys_of(const std::vector<Fact>& facts) {
@@ -96,7 +96,7 @@ void show_changed_lines(std::string_view before, std::string_view after, Page& p
     if (is_pair && old_lines[hunk.old_begin].size() > kLongLine) {
       const std::string& old_line = old_lines[hunk.old_begin];
       const Edit edit = edit_between(old_line, new_lines[hunk.new_begin]);
-      page.line(kRemark, fmt::format("line {} {}", hunk.new_end, describe(edit, old_line)));
+      page.line(kAdded, fmt::format("line {} {}", hunk.new_end, describe(edit, old_line)));
       continue;
     }
     for (size_t i = hunk.old_begin; i < hunk.old_end; ++i) {
@@ -109,4 +109,4 @@ void show_changed_lines(std::string_view before, std::string_view after, Page& p
   }
 }
 
-}  // namespace verbatim::gate
+}  // namespace verbatim::review

@@ -1,4 +1,4 @@
-#include "gate/review/diff.h"
+#include "review/hunks.h"
 
 #include <algorithm>
 #include <cstdint>
@@ -6,7 +6,7 @@
 
 #include "base/utf8.h"
 
-namespace verbatim::gate {
+namespace verbatim::review {
 namespace {
 
 // With no more cells than this, the shorter list's length fits a cell.
@@ -102,4 +102,4 @@ Edit edit_between(std::string_view before, std::string_view after) {
           after.substr(start, middle.new_end + more - start)};
 }
 
-}  // namespace verbatim::gate
+}  // namespace verbatim::review

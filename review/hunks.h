@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace verbatim::gate {
+namespace verbatim::review {
 
 // The items [old_begin, old_end) give way to [new_begin, new_end).
 struct Hunk {
@@ -28,4 +28,4 @@ struct Edit {
 
 Edit edit_between(std::string_view before, std::string_view after);
 
-}  // namespace verbatim::gate
+}  // namespace verbatim::review

@@ -1,14 +1,15 @@
-#include "gate/review/page.h"
+#include "review/page.h"
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "base/escape.h"
 #include "base/utf8.h"
-#include "gate/review/diff.h"
+#include "review/hunks.h"
 
-namespace verbatim::gate {
+namespace verbatim::review {
 namespace {
 
 constexpr size_t kWidth = 80;
@@ -56,7 +57,7 @@ void Page::write(std::string_view start, std::string_view text) {
   } while (!rest.empty());
 }
 
-void Page::line(Mark mark, std::string_view text) {
+void Page::show(Mark mark, std::string_view text) {
   if (!heading_.empty()) {
     if (!text_.empty()) text_ += '\n';
     write("", std::exchange(heading_, ""));
@@ -64,11 +65,39 @@ void Page::line(Mark mark, std::string_view text) {
   write(std::string{static_cast<char>(mark), ' '}, text);
 }
 
-void Page::value(Mark mark, std::string_view label, std::string_view bytes) {
-  const std::vector<std::string> lines = lines_in(bytes);
-  if (lines.size() <= 1) return line(mark, fmt::format("{}: {}", label, quote(bytes)));
-  line(mark, fmt::format("{}:", label));
-  for (const std::string& part : lines) line(mark, "    " + quote(part));
+void Page::note(Mark mark, std::string_view label, std::optional<std::string_view> value) {
+  if (mark != Mark::kRemoved && mark != Mark::kAdded) return;
+  changes_.push_back({section_, mark, std::string(label), std::optional<std::string>(value)});
 }
 
-}  // namespace verbatim::gate
+void Page::line(Mark mark, std::string_view text) {
+  note(mark, text, std::nullopt);
+  show(mark, text);
+}
+
+void Page::plain_value(Mark mark, std::string_view label, std::string_view text) {
+  note(mark, label, text);
+  show(mark, fmt::format("{}: {}", label, text));
+}
+
+void Page::value(Mark mark, std::string_view label, std::string_view bytes) {
+  note(mark, label, bytes);
+  const std::vector<std::string> lines = lines_in(bytes);
+  if (lines.size() <= 1) return show(mark, fmt::format("{}: {}", label, quote(bytes)));
+  show(mark, fmt::format("{}:", label));
+  for (const std::string& part : lines) show(mark, "    " + quote(part));
+}
+
+void Page::append(const Page& other) {
+  text_ += '\n' + other.text_;
+  changes_.insert(changes_.end(), other.changes_.begin(), other.changes_.end());
+}
+
+std::string as_markdown(std::string_view text) {
+  size_t longest = 2;
+  size_t run = 0;
+  for (const char c : text) longest = std::max(longest, run = c == '`' ? run + 1 : 0);
+  return fmt::format("{0}diff\n{1}{0}\n", std::string(longest + 1, '`'), text);
+}
+
+}  // namespace verbatim::review

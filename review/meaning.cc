@@ -1,4 +1,4 @@
-#include "gate/review/meaning.h"
+#include "review/meaning.h"
 
 #include <fmt/format.h>
 
@@ -7,15 +7,15 @@
 #include <set>
 
 #include "base/escape.h"
-#include "policy/audit/audit.h"
 #include "policy/finding_types.h"
 #include "policy/harden/known_rules.h"
 #include "policy/harden/versions.h"
 #include "policy/model/policy_data.h"
 #include "policy/rego/value_json.h"
 #include "policy/values.h"
+#include "review/document_audit.h"
 
-namespace verbatim::gate {
+namespace verbatim::review {
 namespace {
 
 namespace audit = policy::audit;
@@ -71,8 +71,6 @@ bool is_list_of_texts(const Value& value) {
   return value.is(Value::Type::kArray) && policy::texts_of(value).size() == value.values().size();
 }
 
-bool is_image_unchecked(FindingType type) { return type == FindingType::kImageUnchecked; }
-
 bool puts_policy_in_doubt(FindingType type) {
   return effect_of(type) == Effect::kVoidsPolicy || effect_of(type) == Effect::kMayVoidPolicy;
 }
@@ -82,7 +80,12 @@ class FactLister {
  public:
   FactLister(const model::PolicyData& data, const audit::Report& report,
              std::optional<size_t> container)
-      : data_(data), report_(report), container_(container) {}
+      : data_(data), report_(report), container_(container) {
+    is_in_doubt_ = std::ranges::any_of(report.findings, [&](const audit::Finding& finding) {
+      return puts_policy_in_doubt(finding.type()) &&
+             (!finding.container || finding.container == container);
+    });
+  }
 
   std::vector<Fact> list(const Value& value) && {
     add(value, "");
@@ -109,10 +112,7 @@ class FactLister {
     const bool is_text = value.is(Value::Type::kString);
     Fact fact = {label_of(path), is_text ? std::string(value.as_string()) : rego::to_json(value),
                  is_text};
-    if (path == kImagePath) {
-      fact.remark = has_finding(is_image_unchecked) ? "NOT ENFORCED: any image passes"
-                                                    : "not known to be enforced";
-    }
+    if (path == kImagePath) fact.remark = pin_of_image();
     facts_.push_back(std::move(fact));
   }
 
@@ -139,17 +139,19 @@ class FactLister {
     }
   }
 
-  bool has_finding(bool (*is_meant)(FindingType)) const {
-    return std::ranges::any_of(report_.findings, [&](const audit::Finding& finding) {
-      return is_meant(finding.type()) && (!finding.container || finding.container == container_);
-    });
+  // A review claims enforcement only here and in pin_of(), and each claim is the audit's.
+  std::string pin_of_image() const {
+    if (container_ && !report_.containers.at(*container_).parts.empty()) {
+      const audit::Pin pin = report_.containers[*container_].parts[0].pin;
+      if (pin == audit::Pin::kAny) return "NOT ENFORCED: any image passes";
+      if (pin == audit::Pin::kExact) return "enforced: this image";
+    }
+    return "not known to be enforced";
   }
 
-  // The only claim of enforcement that a review makes, and it is the audit's.
   std::string pin_of(std::string_view name) const {
     audit::Pin pin = audit::Pin::kUnknown;
-    if (container_ && *container_ < report_.containers.size() &&
-        !has_finding(puts_policy_in_doubt)) {
+    if (container_ && *container_ < report_.containers.size() && !is_in_doubt_) {
       for (const audit::Variable& variable : report_.containers[*container_].variables) {
         if (variable.name == name) pin = variable.pin;
       }
@@ -177,6 +179,7 @@ class FactLister {
   const model::PolicyData& data_;
   const audit::Report& report_;
   std::optional<size_t> container_;
+  bool is_in_doubt_;
   std::vector<Fact> facts_;
 };
 
@@ -207,18 +210,54 @@ Topic defaults_of(const rego::Outline& outline) {
   return topic;
 }
 
+// All that the added rules are made from, beside policy_data. They say no more than this.
+Topic hardening_of(const policy::Recognition& recognition) {
+  Topic topic = {"Hardening"};
+  if (recognition.version != nullptr) {
+    topic.facts.push_back({"version", std::to_string(recognition.version->number)});
+  }
+  policy::Manifest manifest = recognition.manifest;
+  if (const auto& guard = recognition.guard) {
+    for (const auto opening : guard->allowed)
+      topic.facts.push_back({"--allow", std::string(name_of(opening))});
+    if (guard->refuses_trimmed) topic.facts.push_back({"--refuse-trimmed", "true"});
+    manifest = guard->manifest;
+  }
+  if (!manifest) return topic;
+  // The order of init containers is enforced, and that of the others is not.
+  using Role = model::DeclaredContainer::Role;
+  std::ranges::stable_sort(manifest->containers, {}, [](const model::DeclaredContainer& container) {
+    return container.role == Role::kMain ? std::optional(container.name) : std::nullopt;
+  });
+  const Json declared = to_json(manifest);
+  for (const auto& [key, value] : declared.object()) {
+    const std::string label = "the manifest's " + key;
+    for (const Json& item : value.is_array() ? value.array() : Json::Array(1, value)) {
+      topic.facts.push_back({label, item.dump()});
+    }
+  }
+  return topic;
+}
+
 void add_policy(const std::string& text, const audit::Report& report, Meaning& meaning) {
   const rego::Outline outline{rego::Policy(text)};
   const policy::RecognisedRules& rules = *report.rules;
+  const policy::Recognition recognition = rules.hardening == policy::Hardening::kNone
+                                              ? policy::Recognition{rules}
+                                              : policy::recognise_with_version(outline);
+  const rego::Outline& stock = recognition.stock ? *recognition.stock : outline;
   meaning.has_known_rules = rules.name.has_value();
-  meaning.rules = describe(rules) + (rules.name ? "" : " " + rules.fingerprint);
-  meaning.rules_text = text;
-  if (const rego::ast::Rule* rule = policy::data_rule_of(outline)) {
+  meaning.is_understood = rules.are_understood();
+  meaning.rules = describe(rules) + (rules.name ? "" : " " + policy::rules_fingerprint(stock));
+  meaning.rules_text = stock.text();
+  meaning.topics.push_back(hardening_of(recognition));
+  if (const rego::ast::Rule* rule = policy::data_rule_of(stock)) {
     const size_t begin = rule->value->where.begin;
     meaning.rules_text.replace(begin, rule->value->where.end - begin, "...");
-    add_data(model::PolicyData(outline.policy()), report, meaning);
+    add_data(model::PolicyData(stock.policy()), report, meaning);
   }
-  meaning.topics.push_back(defaults_of(outline));
+  meaning.topics.push_back(defaults_of(stock));
+  std::erase_if(meaning.topics, [](const Topic& topic) { return topic.facts.empty(); });
 }
 
 void add_findings(const audit::Report& report, Meaning& meaning) {
@@ -226,19 +265,16 @@ void add_findings(const audit::Report& report, Meaning& meaning) {
     const audit::FindingKind& kind = *finding.kind;
     const std::string place =
         finding.container ? " in " + quote(report.containers.at(*finding.container).name) : "";
-    meaning.findings.push_back(fmt::format("{} {}{}: {}: {}", name_of(kind.severity), kind.id,
-                                           place, kind.summary, finding.detail));
-    if (kind.severity == audit::Severity::kHigh &&
-        std::ranges::count(meaning.high_findings, kind.id) == 0) {
-      meaning.high_findings.emplace_back(kind.id);
-    }
+    meaning.findings.push_back({&kind, fmt::format("{} {}{}: {}: {}", name_of(kind.severity),
+                                                   kind.id, place, kind.summary, finding.detail)});
   }
+  std::ranges::sort(meaning.findings);
 }
 
 }  // namespace
 
-Meaning meaning_of(const initdata::Source& source) {
-  const audit::Report report = audit::audit(source.policy, source.disagreements);
+Meaning meaning_of(const initdata::Source& source, audit::ContainerMemory& memory) {
+  const audit::Report report = audit_document(source, {.memory = &memory});
   Meaning meaning = {.rules = "NO POLICY: the guest image's own applies",
                      .other_entries = source.data.value_or(initdata::Entries())};
   meaning.other_entries.erase(std::string(initdata::kPolicyKey));
@@ -247,4 +283,4 @@ Meaning meaning_of(const initdata::Source& source) {
   return meaning;
 }
 
-}  // namespace verbatim::gate
+}  // namespace verbatim::review

@@ -4,11 +4,11 @@
 #include <string_view>
 #include <vector>
 
-#include "gate/review/meaning.h"
-#include "gate/review/page.h"
+#include "review/meaning.h"
+#include "review/page.h"
 
 // Writing the difference between two things on a page.
-namespace verbatim::gate {
+namespace verbatim::review {
 
 void show_change(const std::vector<std::string>& before, const std::vector<std::string>& after,
                  Page& page);
@@ -18,4 +18,4 @@ void show_change(const std::vector<Fact>& before, const std::vector<Fact>& after
 // The changed lines of two texts, by number.
 void show_changed_lines(std::string_view before, std::string_view after, Page& page);
 
-}  // namespace verbatim::gate
+}  // namespace verbatim::review

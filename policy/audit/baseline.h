@@ -1,0 +1,48 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "policy/audit/audit.h"
+
+namespace verbatim::policy::audit {
+
+// What names a finding across changes of a policy: its id, workload, container, variable and
+// subject.
+using FindingKey = std::array<std::string, 5>;
+FindingKey key_of(const Report& report, const Finding& finding, std::string_view workload);
+
+// Findings that someone has accepted, each with a reason. docs/reference/audit.md has the format.
+class Baseline {
+ public:
+  Baseline() = default;
+  // Throws BadInput, naming the entry.
+  explicit Baseline(std::string_view bytes);
+
+  // Sets the waiver of each finding that an entry names.
+  void waive(Report& report, std::string_view workload);
+  // Adds an entry for each finding that has no waiver, and waives it.
+  void add(Report& report, std::string_view workload, const std::string& reason);
+
+  // Takes out the entries that have waived nothing, and describes each. With `workloads`, those for
+  // any other workload stay.
+  std::vector<std::string> remove_unused(const std::optional<std::vector<std::string>>& workloads);
+
+  std::string text() const;
+
+ private:
+  // A part that is left out matches any.
+  using Pattern = std::array<std::optional<std::string>, 5>;
+  struct Entry {
+    std::string reason;
+    bool is_used = false;
+  };
+
+  std::map<Pattern, Entry> entries_;
+};
+
+}  // namespace verbatim::policy::audit

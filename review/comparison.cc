@@ -1,0 +1,108 @@
+#include "review/comparison.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/escape.h"
+#include "review/changes.h"
+
+namespace verbatim::review {
+namespace {
+
+using enum Page::Mark;
+using policy::audit::Severity;
+
+std::vector<Risk> only_in(const Meaning& one, const Meaning& other) {
+  std::vector<Risk> risks;
+  std::ranges::set_difference(one.findings, other.findings, std::back_inserter(risks));
+  return risks;
+}
+
+// As in "2 high, 1 low".
+std::string counts_of(const std::vector<Risk>& risks) {
+  std::map<Severity, size_t, std::greater<>> counts;
+  for (const Risk& risk : risks) ++counts[risk.kind->severity];
+  std::vector<std::string> texts;
+  for (const auto& [severity, count] : counts)
+    texts.push_back(fmt::format("{} {}", count, name_of(severity)));
+  return texts.empty() ? "none" : fmt::format("{}", fmt::join(texts, ", "));
+}
+
+void show_findings(const Meaning& before, const Meaning& after, Page& page) {
+  const std::vector<Risk> gained = only_in(after, before);
+  const std::vector<Risk> lost = only_in(before, after);
+  page.section("Audit findings, gained (+) and lost (-)");
+  page.line(kSame, gained.empty() && lost.empty()
+                       ? "none is gained or lost"
+                       : fmt::format("gained: {}; lost: {}", counts_of(gained), counts_of(lost)));
+  for (const Risk& risk : gained) page.line(kAdded, risk.text);
+  for (const Risk& risk : lost) page.line(kRemoved, risk.text);
+  std::vector<std::string_view> high;
+  for (const Risk& risk : after.findings) {
+    const bool is_new = high.empty() || high.back() != risk.kind->id;
+    if (is_new && risk.kind->severity == Severity::kHigh) high.push_back(risk.kind->id);
+  }
+  if (high.empty()) return;
+  page.line(kRemark, fmt::format("high findings after this change: {}", fmt::join(high, ", ")));
+}
+
+void show_rules(const Meaning& before, const Meaning& after, Page& page) {
+  const bool is_new = before.rules.empty();
+  page.section("Rules");
+  if (before.rules != after.rules && !is_new) page.line(kRemoved, before.rules);
+  if (after.rules.empty()) return;
+  page.line(before.rules == after.rules ? kSame : kAdded, after.rules);
+  page.line(kSame,
+            after.is_understood
+                ? "Values below are what the policy lists. One is known to be enforced "
+                  "only where it says so."
+                : "NOTHING below is known to be enforced: such rules may ignore their data.");
+  if (after.has_known_rules && (is_new || before.rules != after.rules)) return;
+  page.section("Lines of the rules");
+  show_changed_lines(before.rules_text, after.rules_text, page);
+}
+
+// By heading, so a container that has only moved is no change.
+void show_topics(const Meaning& before, const Meaning& after, Page& page) {
+  std::map<std::string_view, const Topic*> old_topics;
+  for (const Topic& topic : before.topics) old_topics[topic.heading] = &topic;
+  for (const Topic& topic : after.topics) {
+    const auto old = old_topics.extract(topic.heading);
+    page.section(topic.heading + (old ? "" : " (new)"));
+    show_change(old ? old.mapped()->facts : std::vector<Fact>(), topic.facts, page);
+  }
+  for (const auto& [heading, topic] : old_topics) {
+    page.section(topic->heading + " (removed)");
+    show_change(topic->facts, {}, page);
+  }
+}
+
+void show_entries(const initdata::Entries& before, const initdata::Entries& after, Page& page) {
+  for (const auto& [key, text] : before) {
+    if (after.contains(key)) continue;
+    page.section("Init-data key " + quote(key) + " (removed)");
+    page.value(kRemoved, "text", text);
+  }
+  for (const auto& [key, text] : after) {
+    const auto old = before.find(key);
+    page.section("Init-data key " + quote(key) + (old == before.end() ? " (new)" : ""));
+    if (old == before.end()) {
+      page.value(kAdded, "text", text);
+    } else {
+      show_changed_lines(old->second, text, page);
+    }
+  }
+}
+
+}  // namespace
+
+void show_comparison(const Meaning& before, const Meaning& after, Page& page) {
+  show_findings(before, after, page);
+  show_rules(before, after, page);
+  show_topics(before, after, page);
+  show_entries(before.other_entries, after.other_entries, page);
+}
+
+}  // namespace verbatim::review
