@@ -105,5 +105,42 @@ TEST(ExplainCommand, RefusesBadInputWithItsPlace) {
   EXPECT_CONTAINS(swapped.err, "the policy (SRC) comes first");
 }
 
+TEST(ExplainCommand, NamesTheDisagreementBehindEachErrorOfTheRealStack) {
+  REQUIRE_SHARED_DATA();
+  const std::pair<std::string, const char*> pods[] = {
+      {"args-composed-two", "join them in a shell"},
+      {"env-composed-pod-name", "join them in a shell"},
+      {"oci-version", "OCI.Version"},
+      {"privileged", "privileged_caps in genpolicy's settings"},
+      {"restricted", "use an httpGet or tcpSocket probe"},
+      {"working-dir", "remove workingDir"}};
+  for (const auto& [name, advice] : pods) {
+    const std::string folder = shared_path("stack/" + name);
+    const Outcome outcome = run_verbatim({"explain", folder + "/pod.yaml", folder + "/error.txt"});
+    EXPECT_EQ(outcome.exit_code, 1) << name << outcome.err;
+    EXPECT_CONTAINS(outcome.out, advice);
+  }
+}
+
+TEST(ExplainCommand, UnderAPolicyThatPrintsNothingItShowsTheRuleAndNamesNoCause) {
+  const TemporaryFolder folder;
+  const std::string policy = folder.write("policy.rego", R"(package agent_policy
+paths := ["/run/a", "/run/b"]
+CopyFileRequest if input.path in paths
+)");
+  const Outcome outcome =
+      run_verbatim({"explain", policy, "-"}, "\"CopyFileRequest is blocked by policy: \"");
+  EXPECT_EQ(outcome.exit_code, 3);
+  EXPECT_CONTAINS(outcome.out, "no cause can be named");
+  EXPECT_CONTAINS(outcome.out, "the rule at line 3 asks: input.path in paths");
+  EXPECT_CONTAINS(outcome.out, R"(paths is ["/run/a","/run/b"])");
+
+  const Outcome other = run_verbatim(
+      {"explain", policy, "-"}, "CopyFileRequest is blocked by policy: image.rego:9: no init-data");
+  EXPECT_EQ(other.exit_code, 3);
+  EXPECT_CONTAINS(other.out, "the guest says: image.rego:9: no init-data");
+  EXPECT_CONTAINS(other.out, "another policy than this one printed that");
+}
+
 }  // namespace
 }  // namespace verbatim::testing

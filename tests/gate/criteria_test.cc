@@ -324,7 +324,7 @@ TEST_F(Criterion, 07_ALostAnswerIsIndeterminateUntilTheRefIsRead) {
 }
 
 TEST_F(Criterion, 08_AModelIsOfferedNoWayToApproveOrAccept) {
-  REQUIRE_MCP_SDK();
+  REQUIRE_NPM_ORACLES();
   REQUIRE_ROOT();
   separate_users();
   const std::string id = approved("web", document());

@@ -153,7 +153,7 @@ Json call(const char* tool, Json::Object arguments) {
 }
 
 TEST_F(Mcp, EachToolGivesTheCommandLinesAnswer) {
-  REQUIRE_MCP_SDK();
+  REQUIRE_NPM_ORACLES();
   accepted("web", document());
   const std::string id = propose("web", document("a"));
   simulate("guest", document());
@@ -186,14 +186,48 @@ TEST_F(Mcp, EachToolGivesTheCommandLinesAnswer) {
     ASSERT_FALSE(answer.at("isError").boolean()) << answer.dump();
     const Json& content = answer.at("structuredContent");
     EXPECT_EQ(content.at("exit_code").unsigned_integer(), outcome.exit_code);
-    EXPECT_EQ(content.at("results").dump(), Json(json_lines(outcome)).dump());
+    const Json results = json_lines(outcome);
+    if (cases[i].second[0] == "audit") {
+      EXPECT_EQ(content.at("results").array().at(0).at("summary").dump(),
+                results.array().at(0).at("summary").dump());
+    } else {
+      EXPECT_EQ(content.at("results").dump(), results.dump());
+    }
   }
   EXPECT_EQ(status("proposal").size(), 3);
   EXPECT_EQ(exported().size(), 1);
 }
 
+TEST_F(Mcp, ALargeReplyStartsWithItsSummaryAndGivesTheRestInParts) {
+  REQUIRE_SHARED_DATA();
+  fs::copy(shared_path("stack/two-containers/pod.yaml"), path("pod.yaml"));
+  const auto ask = [&](const std::string& part) {
+    const Json request = Json::Object{{"jsonrpc", "2.0"}, {"id", 1}, {"method", "tools/call"},
+        {"params", call("audit", {{"source", "pod.yaml"}, {"part", part}})}};
+    const std::string reply = run_verbatim({"mcp", "--root", path("")}, request.dump() + "\n").out;
+    EXPECT_LT(reply.size(), 20'000U);
+    return Json::parse(reply).at("result").at("structuredContent");
+  };
+  const Json whole = json_lines(run_verbatim({"audit", path("pod.yaml"), "--json"})).at(0);
+  EXPECT_EQ(ask("").at("results").array().at(0).object().at(0).first, "verdict");
+
+  const Json::Array& findings = whole.at("findings").array();
+  for (size_t next = 0; next < findings.size();) {
+    const Json::Array some = ask("/results/0/findings@" + std::to_string(next)).at("value").array();
+    ASSERT_FALSE(some.empty());
+    for (const Json& finding : some) {
+      EXPECT_EQ(finding.at("detail").string(), findings.at(next++).at("detail").string());
+    }
+  }
+  EXPECT_EQ(ask("/results/0/findings/0/example").at("value").dump(),
+            findings[0].at("example").dump());
+  for (const char* part : {"results", "/results/9", "/results/0/findings@x", "/nothing"}) {
+    EXPECT_EQ(ask(part).at("exit_code").unsigned_integer(), 2U) << part;
+  }
+}
+
 TEST_F(Mcp, ReadsNothingOutsideItsRoot) {
-  REQUIRE_MCP_SDK();
+  REQUIRE_NPM_ORACLES();
   const std::string secret = write("secret.toml", document());
   fs::create_directories(path("root/folder"));
   fs::create_symlink(secret, path("root/absolute"));

@@ -29,10 +29,6 @@ bool has_program(const std::string& name) {
   return run_program({"sh", "-c", "command -v \"$0\"", name}).exit_code == 0;
 }
 
-bool has_mcp_sdk() {
-  return has_program("node") && fs::exists(build_path("mcp-sdk/installed-lock.json"));
-}
-
 std::string document(const std::string& suffix) {
   const std::string end = "END PUBLIC KEY-----";
   const std::string policy = read_file(source_path("examples/key-checker.rego"));
@@ -236,8 +232,7 @@ StandInServer::~StandInServer() {
 }
 
 std::vector<Json> call_with_sdk(const Words& server, const Json::Array& calls) {
-  const Words client = {"node", source_path("tests/gate/mcp/client.cjs"), build_path("mcp-sdk")};
-  return json_lines(succeeded(run_program(client + server, Json(calls).dump())));
+  return json_lines(succeeded(run_program(npm_script("mcp-client.cjs") + server, Json(calls).dump())));
 }
 
 }  // namespace verbatim::testing

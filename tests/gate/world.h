@@ -8,16 +8,14 @@
 #include "base/json.h"
 #include "gate/gate.h"
 #include "tests/support/expect.h"
+#include "tests/support/npm.h"
 #include "tests/support/process.h"
 
 #define REQUIRE_ROOT() SKIP_UNLESS(geteuid() == 0 && has_program("setpriv"), "root and setpriv")
-#define REQUIRE_MCP_SDK() \
-  SKIP_UNLESS(has_mcp_sdk(), "node, and the SDK that tests/gate/install-mcp-sdk installs")
 
 namespace verbatim::testing {
 
 bool has_program(const std::string& name);
-bool has_mcp_sdk();
 
 // Init-data with examples/key-checker.rego, in which `suffix` follows the PEM value as Rego text.
 std::string document(const std::string& suffix = "");

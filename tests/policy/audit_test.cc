@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "policy/explain/explainer.h"
 #include "policy/rego/fingerprint.h"
+#include "tests/policy/audited.h"
 #include "tests/policy/loose_cases.h"
 #include "tests/support/expect.h"
 
@@ -14,26 +15,6 @@ namespace {
 
 using policy::audit::Pin;
 using policy::audit::Report;
-
-// Every example is replayed, so no test passes on a claim that the rules refuse.
-Report audited(const std::string& text) {
-  Report report = policy::audit::audit(text, {});
-  const rego::Policy compiled(text);
-  for (const auto& finding : report.findings) {
-    policy::Agent agent(compiled);
-    for (const policy::Request& request : finding.example) {
-      EXPECT_TRUE(agent.decide(request).allowed) << finding.kind->id;
-    }
-    const bool is_claim = finding.detail.find("is allowed") != std::string::npos;
-    EXPECT_TRUE(!is_claim || !finding.example.empty()) << finding.kind->id;
-  }
-  return report;
-}
-
-bool has(const Report& report, std::string_view id) {
-  return std::ranges::any_of(report.findings,
-                             [&](const auto& each) { return each.kind->id == id; });
-}
 
 Pin pin_of(const Report& report, std::string_view name) {
   for (const auto& variable : report.containers.at(1).variables) {
