@@ -25,8 +25,8 @@ std::string document_of(size_t count, std::string_view last_mode) {
   Json::Array containers(1, listed.array().at(0));
   for (size_t i = 0; i < count; ++i) {
     const std::string mode = fmt::format("APP_MODE={}-{}", i + 1 < count ? "live" : last_mode, i);
-    containers.push_back(Json::parse(
-        replaced(replaced(app, "\"app\"", fmt::format("\"app-{}\"", i)), "APP_MODE=production", mode)));
+    containers.push_back(Json::parse(replaced(
+        replaced(app, "\"app\"", fmt::format("\"app-{}\"", i)), "APP_MODE=production", mode)));
   }
   listed = std::move(containers);
   // The agent refuses long lines.
@@ -35,7 +35,8 @@ std::string document_of(size_t count, std::string_view last_mode) {
 }
 
 // A gate that trusts `before`. Returns the command that reviews the change to `after`.
-Words review_of(const TemporaryFolder& folder, const std::string& before, const std::string& after) {
+Words review_of(const TemporaryFolder& folder, const std::string& before,
+                const std::string& after) {
   const std::string key = folder.path("key");
   const std::string gate = folder.path("gate");
   const auto propose = [&](const std::string& path) {

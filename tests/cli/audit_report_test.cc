@@ -18,7 +18,9 @@ constexpr std::string_view kOpenStreams = R"(package agent_policy
 ReadStreamRequest := true
 )";
 
-std::string stack_pod(const std::string& name) { return shared_path("stack/" + name + "/pod.yaml"); }
+std::string stack_pod(const std::string& name) {
+  return shared_path("stack/" + name + "/pod.yaml");
+}
 
 Json report_on(const std::string& bytes, const Words& more = {}) {
   return json_lines(run_verbatim(Words{"audit", "-", "--json"} + more, bytes)).at(0);
@@ -38,7 +40,8 @@ std::string strict(const std::string& name) {
 
 TEST(AuditReport, TwoContainersFitOneScreenWithTheVerdictFirst) {
   REQUIRE_SHARED_DATA();
-  for (const std::string& pod : {read_file(stack_pod("two-containers")), strict("two-containers")}) {
+  for (const std::string& pod :
+       {read_file(stack_pod("two-containers")), strict("two-containers")}) {
     const Outcome outcome = run_verbatim({"audit", "-"}, pod);
     const auto lines = split(outcome.out, "\n");
     EXPECT_LE(std::ranges::count(outcome.out, '\n'), 40);
@@ -104,7 +107,10 @@ TEST(AuditReport, ComposedVariablesAreNoAlarmAfterHardening) {
 TEST(AuditReport, AnExecFindingSaysWhatTheHostGains) {
   const std::string exec = "ExecProcessRequest if input.process.Args == [\"/ready\"]\n";
   const auto detail_under = [&](std::string_view rules) {
-    return findings_of(report_on(std::string(rules) + exec), "exec_command").at(0).at("detail").string();
+    return findings_of(report_on(std::string(rules) + exec), "exec_command")
+        .at(0)
+        .at("detail")
+        .string();
   };
   EXPECT_CONTAINS(detail_under(kOpenStreams), "the host reads its output");
   EXPECT_CONTAINS(detail_under("package agent_policy\n"), "its exit code, but no output");
@@ -132,8 +138,12 @@ TEST(Baseline, WaivesTodaysFindingsAndNoNewOne) {
 
   audit("WriteStreamRequest := true\n", {"--write-baseline", path, "--reason", "a debug pod"});
   const std::string text = read_file(path);
-  EXPECT_CONTAINS(text, R"("id":"stream_read","workload":"","container":"","variable":"","subject":"","reason":"logs are public")");
-  EXPECT_CONTAINS(text, R"("id":"stream_write","workload":"","container":"","variable":"","subject":"","reason":"a debug pod")");
+  EXPECT_CONTAINS(
+      text,
+      R"("id":"stream_read","workload":"","container":"","variable":"","subject":"","reason":"logs are public")");
+  EXPECT_CONTAINS(
+      text,
+      R"("id":"stream_write","workload":"","container":"","variable":"","subject":"","reason":"a debug pod")");
 }
 
 TEST(Baseline, OneByHandMayLeavePartsOutAndBeSavedAnyWay) {
@@ -155,7 +165,8 @@ TEST(Baseline, ABadOneIsRefusedWithItsPlaceAndNotOverwritten) {
   };
   const std::pair<std::string, const char*> cases[] = {
       {with(R"({"id": "stream_raed", "reason": "x"})"), "waived[1]: no finding has the id"},
-      {with(R"({"id": "env_choice", "contianer": "a", "reason": "x"})"), "\"contianer\" is none of"},
+      {with(R"({"id": "env_choice", "contianer": "a", "reason": "x"})"),
+       "\"contianer\" is none of"},
       {with(R"({"id": "env_choice", "reason": " "})"), "waived[1]: the reason is empty"},
       {with(R"({"id": "env_choice"})"), "waived[1]: reason"},
       {with(R"({"id": "stream_read", "reason": "y"})"), "an earlier entry"},
@@ -194,7 +205,8 @@ TEST(Sarif, ALineFollowsItsRuleAndAFingerprintDoesNot) {
     fingerprints.insert(result.at("partialFingerprints").dump());
   }
   EXPECT_EQ(fingerprints.size(), 1U);
-  EXPECT_FALSE(fingerprints.contains(sarif_result(rego, "rules_unknown").at("partialFingerprints").dump()));
+  EXPECT_FALSE(
+      fingerprints.contains(sarif_result(rego, "rules_unknown").at("partialFingerprints").dump()));
 }
 
 TEST(Sarif, FollowsItsSchema) {
@@ -203,11 +215,14 @@ TEST(Sarif, FollowsItsSchema) {
   const std::string baseline = folder.write(
       "b", R"({"format": 1, "waived": [{"id": "rules_unknown", "reason": "reviewed"}]})");
   const std::string log =
-      run_verbatim({"audit", source_path("examples/pod.yaml"), "--sarif", "--baseline", baseline}).out;
+      run_verbatim({"audit", source_path("examples/pod.yaml"), "--sarif", "--baseline", baseline})
+          .out;
   EXPECT_CONTAINS(log, "\"suppressions\"");
   const Outcome checked = run_program(npm_script("check-sarif.cjs"), log);
   EXPECT_EQ(checked.exit_code, 0) << checked.out << checked.err;
-  EXPECT_EQ(run_program(npm_script("check-sarif.cjs"), replaced(log, "\"help\"", "\"hlep\"")).exit_code, 1);
+  EXPECT_EQ(
+      run_program(npm_script("check-sarif.cjs"), replaced(log, "\"help\"", "\"hlep\"")).exit_code,
+      1);
 }
 
 }  // namespace

@@ -60,7 +60,8 @@ TEST(Diff, SaysWhatTheHostGainsAndLoses) {
 TEST(Diff, APodsNameInAShellCommandIsNoImprovement) {
   REQUIRE_SHARED_DATA();
   const std::string after = run_verbatim({"initdata", "extract", "--key", "policy.rego",
-                                          shared_path("cases/podname-in-args/app.yaml")}).out;
+                                          shared_path("cases/podname-in-args/app.yaml")})
+                                .out;
   const Outcome outcome = diff(replaced(after, "echo $(sandbox-name)", "echo hello"), after);
   EXPECT_CONTAINS(outcome.out, "gained: 1 high; lost: none");
   EXPECT_CONTAINS(outcome.out, "+ high argument_host_text");

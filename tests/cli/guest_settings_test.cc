@@ -9,12 +9,14 @@ namespace {
 using Ids = std::set<std::string>;
 
 std::string document_with(const std::string& name, const std::string& text) {
-  return "version = '0.1.0'\nalgorithm = 'sha256'\n[data]\n'policy.rego' = 'package agent_policy'\n'" +
+  return "version = '0.1.0'\nalgorithm = 'sha256'\n[data]\n'policy.rego' = 'package "
+         "agent_policy'\n'" +
          name + "' = '''\n" + text + "\n'''\n";
 }
 
 Ids findings_in(const std::string& name, const std::string& text) {
-  const Json report = json_lines(run_verbatim({"audit", "-", "--json"}, document_with(name, text))).at(0);
+  const Json report =
+      json_lines(run_verbatim({"audit", "-", "--json"}, document_with(name, text))).at(0);
   Ids ids;
   for (const Json& finding : report.at("findings").array()) {
     if (finding.at("file").string() == name) ids.insert(finding.at("id").string());
@@ -55,9 +57,9 @@ TEST(GuestSettings, JudgesTheDataHubs) {
 }
 
 TEST(GuestSettings, ACredentialIsPlacedAndNeverShown) {
-  for (const std::string text : {"[token_configs.kbs]\nurl = \"http://me:hunter2@kbs.example\"",
-                                 "password = \"hunter2\"", "api_key = \"hunter2\" oops",
-                                 "-----BEGIN EC PRIVATE KEY-----\nhunter2"}) {
+  for (const std::string text :
+       {"[token_configs.kbs]\nurl = \"http://me:hunter2@kbs.example\"", "password = \"hunter2\"",
+        "api_key = \"hunter2\" oops", "-----BEGIN EC PRIVATE KEY-----\nhunter2"}) {
     for (const char* name : {"aa.toml", "notes.txt"}) {
       EXPECT_TRUE(findings_in(name, text).contains("credentials_in_clear")) << text;
       for (const char* form : {"--verbose", "--json", "--sarif"}) {
@@ -66,7 +68,8 @@ TEST(GuestSettings, ACredentialIsPlacedAndNeverShown) {
       }
     }
   }
-  EXPECT_EQ(findings_in("notes.txt", "token = \"kbs:///default/token/a\"\nsecret = \"/run/key\""), Ids());
+  EXPECT_EQ(findings_in("notes.txt", "token = \"kbs:///default/token/a\"\nsecret = \"/run/key\""),
+            Ids());
 }
 
 }  // namespace

@@ -202,8 +202,11 @@ TEST_F(Mcp, ALargeReplyStartsWithItsSummaryAndGivesTheRestInParts) {
   REQUIRE_SHARED_DATA();
   fs::copy(shared_path("stack/two-containers/pod.yaml"), path("pod.yaml"));
   const auto ask = [&](const std::string& part) {
-    const Json request = Json::Object{{"jsonrpc", "2.0"}, {"id", 1}, {"method", "tools/call"},
-        {"params", call("audit", {{"source", "pod.yaml"}, {"part", part}})}};
+    const Json request =
+        Json::Object{{"jsonrpc", "2.0"},
+                     {"id", 1},
+                     {"method", "tools/call"},
+                     {"params", call("audit", {{"source", "pod.yaml"}, {"part", part}})}};
     const std::string reply = run_verbatim({"mcp", "--root", path("")}, request.dump() + "\n").out;
     EXPECT_LT(reply.size(), 20'000U);
     return Json::parse(reply).at("result").at("structuredContent");

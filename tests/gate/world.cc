@@ -232,7 +232,8 @@ StandInServer::~StandInServer() {
 }
 
 std::vector<Json> call_with_sdk(const Words& server, const Json::Array& calls) {
-  return json_lines(succeeded(run_program(npm_script("mcp-client.cjs") + server, Json(calls).dump())));
+  return json_lines(
+      succeeded(run_program(npm_script("mcp-client.cjs") + server, Json(calls).dump())));
 }
 
 }  // namespace verbatim::testing

@@ -72,8 +72,9 @@ TEST(CopiedDenial, ARealOneIsNeverMisread) {
 
 TEST(CopiedDenial, ColoursAreOrdinaryInput) {
   const std::string request = R"({"process":{"Args":["ls"]}})";
-  for (const char* marked : {"\x1B[01;31m\x1B[Kblocked\x1B[m\x1B[K", "bl\x1B[38;2;1;2;3mocked\x1B(B",
-                             "\x1B]8;;file:///a\x1B\\blocked\x1B]8;;\a"}) {
+  for (const char* marked :
+       {"\x1B[01;31m\x1B[Kblocked\x1B[m\x1B[K", "bl\x1B[38;2;1;2;3mocked\x1B(B",
+        "\x1B]8;;file:///a\x1B\\blocked\x1B]8;;\a"}) {
     EXPECT_EQ(request_in(std::string("ExecProcessRequest is ") + marked +
                          R"( by policy: input = {"process": {"Args": ["ls"]}})"),
               request);

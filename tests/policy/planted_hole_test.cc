@@ -73,8 +73,8 @@ TEST(PlantedHole, InAContainerOfAPolicyByHand) {
       {"capabilities_unchecked", "input.OCI.Process.Capabilities.Bounding == []"},
       {"capabilities_unchecked", "input.OCI.Process.Capabilities.Bounding == []",
        R"(not "CAP_SYS_ADMIN" in input.OCI.Process.Capabilities.Bounding)"},
-      {"container_any", "image := ",
-       "CreateContainerRequest if input.OCI.Process.Cwd == \"/srv\"\nimage := "}};
+      {"container_any",
+       "image := ", "CreateContainerRequest if input.OCI.Process.Cwd == \"/srv\"\nimage := "}};
   expect_found(one_service(), kHoles);
 }
 
@@ -95,7 +95,8 @@ TEST(PlantedHole, InThePodOfAPolicyByHand) {
       {"exec_command",
        "image := ", "ExecProcessRequest if input.process.Args == [\"/ready\", \"-q\"]\nimage := "},
       {"exec_pattern", "image := ",
-       "ExecProcessRequest if regex.match(\"^cat \", concat(\" \", input.process.Args))\nimage := "}};
+       "ExecProcessRequest if regex.match(\"^cat \", concat(\" \", input.process.Args))\nimage "
+       ":= "}};
   expect_found(one_service(), kHoles);
 }
 
@@ -122,9 +123,10 @@ TEST(PlantedHole, APolicyThatStartsNoPodSaysSo) {
   EXPECT_EQ(detail_of(text, "pod_cannot_start"), "none");
   EXPECT_EQ(detail_of(replaced(text, "default WaitProcessRequest := true", ""), "pod_cannot_start"),
             "no rule allows WaitProcessRequest");
-  EXPECT_EQ(detail_of(replaced(text, "StartContainerRequest := true", "StartContainerRequest := false"),
-                      "pod_cannot_start"),
-            "no rule allows StartContainerRequest");
+  EXPECT_EQ(
+      detail_of(replaced(text, "StartContainerRequest := true", "StartContainerRequest := false"),
+                "pod_cannot_start"),
+      "no rule allows StartContainerRequest");
   EXPECT_EQ(detail_of("package agent_policy\nCopyFileRequest { false }\n", "policy_rego_v0"),
             "it parses only as Rego v0");
 }
@@ -138,7 +140,8 @@ CreateContainerRequest if {
 })");
   std::set<std::string> names;
   for (const auto& container : report.containers) names.insert(container.name);
-  EXPECT_EQ(names, (std::set<std::string>{"(pause)", "quay.example/a:1", "quay.example/b@sha256:00"}));
+  EXPECT_EQ(names,
+            (std::set<std::string>{"(pause)", "quay.example/a:1", "quay.example/b@sha256:00"}));
   EXPECT_TRUE(has(report, "command_unchecked") && has(report, "image_by_tag"));
   EXPECT_FALSE(has(report, "container_any"));
 }

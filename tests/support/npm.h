@@ -6,10 +6,9 @@
 #include "tests/support/expect.h"
 #include "tests/support/process.h"
 
-#define REQUIRE_NPM_ORACLES()                                                            \
-  SKIP_UNLESS(                                                                           \
-      std::filesystem::exists(::verbatim::testing::build_path("npm/installed-lock.json")), \
-      "the packages that tests/oracle/npm/install installs")
+#define REQUIRE_NPM_ORACLES()                                                                      \
+  SKIP_UNLESS(std::filesystem::exists(::verbatim::testing::build_path("npm/installed-lock.json")), \
+              "the packages that tests/oracle/npm/install installs")
 
 namespace verbatim::testing {
 
