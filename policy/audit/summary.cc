@@ -149,7 +149,9 @@ void add_findings(const Report& report, Severity threshold, size_t room, Lines& 
   }
   Lines ids;
   for (const FindingKind* kind : rest) ids.emplace_back(kind->id);
-  if (!ids.empty()) lines.push_back(fmt::format("also    {}", fmt::join(ids, ", ")));
+  if (ids.empty()) return;
+  lines.push_back(
+      fmt::format("{:<6}  {}", groups.empty() ? "minor" : "also", fmt::join(ids, ", ")));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "policy/audit/finding.h"
 #include "tests/cli/json_lines.h"
 #include "tests/support/npm.h"
 #include "tests/support/saved.h"
@@ -36,6 +37,18 @@ Json::Array findings_of(const Json& report, std::string_view id) {
 
 std::string strict(const std::string& name) {
   return run_verbatim({"harden", stack_pod(name), "-o", "-", "--strict"}).out;
+}
+
+TEST(AuditReport, TheManualHasEveryFindingWithItsSeverity) {
+  const std::string page = read_file(source_path("docs/reference/findings.md"));
+  const auto rows = split(page, "\n| ");
+  for (const policy::audit::FindingKind& kind : policy::audit::finding_kinds()) {
+    const auto row = std::ranges::find_if(rows, [&](std::string_view text) {
+      return text.find('`' + std::string(kind.id) + '`') != text.npos;
+    });
+    ASSERT_NE(row, rows.end()) << kind.id;
+    EXPECT_CONTAINS(row->substr(0, row->find('|')), name_of(kind.severity)) << kind.id;
+  }
 }
 
 TEST(AuditReport, TwoContainersFitOneScreenWithTheVerdictFirst) {
