@@ -121,6 +121,11 @@ enum class UnderGuard { kClosedByGuard, kLeftByGuard };
       "The pod itself asks for a capability with which a process can take over the guest, and " \
       "read every container's secrets.", \
       "drop `privileged` or that capability from the container's securityContext") \
+  ROW(kProgramFromHost, "program_from_host", kHigh, kOther, kLeftByGuard, \
+      "the host supplies code that a container runs", \
+      "The pod itself mounts a volume over programs or libraries, and no policy pins a volume's " \
+      "content.", \
+      "put the program in the image, or in the command") \
   ROW(kHooksAllowed, "hooks_allowed", kHigh, kOther, kClosedByGuard, \
       "the host can run a program in the guest, as a hook", \
       "The agent runs the hooks of a create request as root, outside the container.", \
@@ -149,7 +154,8 @@ enum class UnderGuard { kClosedByGuard, kLeftByGuard };
   ROW(kEnvDangerousName, "env_dangerous_name", kHigh, kOther, kLeftByGuard, \
       "the host can add a variable that loads code or redirects traffic", \
       "A name such as LD_PRELOAD, NODE_OPTIONS or HTTPS_PROXY is allowed.", \
-      "narrow allow_env_regex in genpolicy's settings, or have the rules compare the variables") \
+      "give it a fixed value, narrow allow_env_regex in genpolicy's settings, or have the rules " \
+      "compare the variables") \
   ROW(kEnvPatternOverride, "env_pattern_override", kHigh, kOther, kClosedByGuard, \
       "a pattern lets the host override a listed variable", \
       "A pattern for added variables also admits another value for a listed name.", \
@@ -323,6 +329,9 @@ enum class FindingType : uint8_t {
 
 std::string_view id_of(FindingType type);
 Effect effect_of(FindingType type);
+std::string_view description_of(FindingType type);
+// Where the guard is no remedy.
+std::string_view remedy_of(FindingType type);
 bool is_closed_by_guard(FindingType type);
 // Throws std::logic_error for an id that is not in the table.
 FindingType finding_type_with_id(std::string_view id);

@@ -101,7 +101,12 @@ void show_entries(const initdata::Entries& before, const initdata::Entries& afte
 void show_comparison(const Meaning& before, const Meaning& after, Page& page) {
   show_findings(before, after, page);
   show_rules(before, after, page);
+  const size_t changes = page.changes().size();
   show_topics(before, after, page);
+  if (page.changes().size() == changes && before.data != after.data) {
+    page.section("Data");
+    page.line(kAdded, "policy_data has changed in its form, as by an empty list or another order");
+  }
   show_entries(before.other_entries, after.other_entries, page);
 }
 

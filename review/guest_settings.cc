@@ -7,8 +7,10 @@
 
 #include <algorithm>
 
+#include "base/digest.h"
 #include "base/error.h"
 #include "base/escape.h"
+#include "base/hex.h"
 #include "initdata/toml/parser.h"
 #include "policy/audit/patterns.h"
 #include "policy/audit/pod_checks.h"
@@ -22,6 +24,7 @@ namespace audit = policy::audit;
 namespace toml = initdata::toml;
 using enum policy::FindingType;
 
+constexpr size_t kMaxCredentials = 8;  // Of each kind, in one file.
 constexpr std::string_view kUrlWithPassword = R"([A-Za-z][A-Za-z0-9+.-]*://[^/\s:@]*:[^/\s]+@)";
 
 constexpr std::pair<std::string_view, std::string_view> kCredentials[] = {
@@ -69,12 +72,14 @@ class SettingsFile {
   // Says where one is, and never what it is.
   void check_credentials() {
     for (const auto& [pattern, what] : kCredentials) {
-      const auto found = regex::Regex::compile(pattern)->find_all(text_, 1);
-      if (found.empty()) continue;
-      const auto offset = static_cast<size_t>(found[0][0].data() - text_.data());
-      add(kCredentialsInClear, offset,
-          fmt::format("{} has {}", line_and_column(text_, offset), what), what);
-      has_credential_ = true;
+      for (const auto& found : regex::Regex::compile(pattern)->find_all(text_, kMaxCredentials)) {
+        const auto offset = static_cast<size_t>(found[0].data() - text_.data());
+        // With the file's digest, a waiver does not pass on to the next credential.
+        add(kCredentialsInClear, offset,
+            fmt::format("{} has {}", line_and_column(text_, offset), what),
+            to_hex(digest(HashAlgorithm::kSha256, text_)).substr(0, 16));
+        has_credential_ = true;
+      }
     }
   }
 
@@ -101,10 +106,12 @@ class SettingsFile {
   void check_broker(const toml::Value& root, std::string_view key, std::string_view certificate) {
     const toml::Value& url = require(root, key);
     facts_.push_back("key broker " + shown_url(url.string));
+    const std::string subject = fmt::format("{} {}", key, shown_url(url.string));
     if (!audit::matches(R"((?i)^\s*https:)", url.string)) {
-      add(kKeyBrokerPlain, url.offset, fmt::format("{} is {}", key, shown_url(url.string)), key);
+      add(kKeyBrokerPlain, url.offset, fmt::format("{} is {}", key, shown_url(url.string)),
+          subject);
     } else if (find(root, certificate) == nullptr) {
-      add(kKeyBrokerUnpinned, url.offset, fmt::format("{} is not set", certificate), key);
+      add(kKeyBrokerUnpinned, url.offset, fmt::format("{} is not set", certificate), subject);
     } else {
       if (require(root, certificate).string.find("-----BEGIN CERTIFICATE-----") ==
           std::string::npos) {
@@ -147,16 +154,27 @@ class SettingsFile {
     const auto is_open = [](const Json& rule) {
       return rule.at("type").string() == "insecureAcceptAnything";
     };
-    return within("image.image_security_policy",
-                  [&] { return std::ranges::all_of(policy.at("default").array(), is_open); });
+    return within("image.image_security_policy", [&] {
+      // The scope "" is the default for its transport, and comes before the policy's own.
+      const Json* rules = &policy;
+      for (const char* key : {"transports", "docker", ""}) {
+        if (rules != nullptr) rules = rules->find(key);
+      }
+      return std::ranges::all_of((rules != nullptr ? *rules : policy.at("default")).array(),
+                                 is_open);
+    });
   }
 
   void check_image_policy(const toml::Value& root) {
     constexpr std::string_view kUri = "image.image_security_policy_uri";
     constexpr std::string_view kText = "image.image_security_policy";
     if (find(root, kUri) != nullptr) {
-      facts_.push_back("image security policy " + shown_url(require(root, kUri).string));
-      return;
+      const toml::Value& uri = require(root, kUri);
+      if (uri.string.empty()) throw BadInput("settings_field", fmt::format("{} is empty", kUri));
+      facts_.push_back("image security policy " + shown_url(uri.string));
+      if (uri.string.find("/run/kata-containers/") == std::string::npos) return;
+      facts_.back() += ", which the host can write";
+      return add_unless_images_are_pinned(uri.offset);
     }
     const toml::Value* text = find(root, kText);
     if (text != nullptr && !accepts_any_image(require(root, kText).string)) {
@@ -168,11 +186,15 @@ class SettingsFile {
         : find(root, "image") != nullptr
             ? "no image security policy"
             : "no image security policy, unless the kernel's command line sets one");
+    add_unless_images_are_pinned(text != nullptr ? text->offset : 0);
+  }
+
+  void add_unless_images_are_pinned(size_t offset) {
     const auto is_pinned = [](const audit::Container& container) {
       return container.parts.empty() || container.parts[0].pin == audit::Pin::kExact;
     };
     if (!report_.containers.empty() && std::ranges::all_of(report_.containers, is_pinned)) return;
-    add(kImagePolicyAbsent, text != nullptr ? text->offset : 0, facts_.back());
+    add(kImagePolicyAbsent, offset, facts_.back());
   }
 
   const std::string& name_;

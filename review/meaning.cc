@@ -11,6 +11,7 @@
 #include "policy/harden/known_rules.h"
 #include "policy/harden/versions.h"
 #include "policy/model/policy_data.h"
+#include "policy/regex/regex.h"
 #include "policy/rego/value_json.h"
 #include "policy/values.h"
 #include "review/document_audit.h"
@@ -36,14 +37,14 @@ constexpr std::pair<std::string_view, std::string_view> kLabels[] = {
     {"OCI.Process.User.AdditionalGids", "other group ids"},
     {"OCI.Process.NoNewPrivileges", "no new privileges"},
     {"OCI.Root.Readonly", "read-only root"},
-    {"OCI.Mounts", "mount"},
-    {"OCI.Linux.MaskedPaths", "masked path"},
-    {"OCI.Linux.ReadonlyPaths", "read-only path"},
-    {"exec_commands", "exec command"},
-    {"request_defaults.ExecProcessRequest.allowed_commands", "exec command, in any container"},
-    {"request_defaults.ExecProcessRequest.commands", "exec command line, in any container"},
-    {"request_defaults.ExecProcessRequest.regex", "exec pattern, in any container"},
-    {"request_defaults.CreateContainerRequest.allow_env_regex", "pattern for more variables"},
+    {"OCI.Mounts[]", "mount"},
+    {"OCI.Linux.MaskedPaths[]", "masked path"},
+    {"OCI.Linux.ReadonlyPaths[]", "read-only path"},
+    {"exec_commands[]", "exec command"},
+    {"request_defaults.ExecProcessRequest.allowed_commands[]", "exec command, in any container"},
+    {"request_defaults.ExecProcessRequest.commands[]", "exec command line, in any container"},
+    {"request_defaults.ExecProcessRequest.regex[]", "exec pattern, in any container"},
+    {"request_defaults.CreateContainerRequest.allow_env_regex[]", "pattern for more variables"},
 };
 
 // Lists that read better on one line than with a line for each item.
@@ -104,7 +105,7 @@ class FactLister {
     } else if (value.is(Value::Type::kObject)) {
       for (const auto& [key, member] : value.members()) add(member, path_to(path, key));
     } else {
-      for (const Value& item : value.values()) add_whole(item, path);
+      for (const Value& item : value.values()) add_whole(item, path + "[]");
     }
   }
 
@@ -200,6 +201,35 @@ void add_data(const model::PolicyData& data, const audit::Report& report, Meanin
   }
 }
 
+// Only a few ways of reading the list are known to ignore its order. A "|" may start a list of the
+// rules' own, which would keep it.
+bool may_depend_on_order(std::string_view rules) {
+  static const auto kBlind = regex::Regex::compile(
+      R"(policy_data := \.\.\.|policy_data\.(?:common|request_defaults|sandbox)\b|)"
+      R"((?:some|every) \w+ in policy_data\.containers\s|policy_data\.containers\[_\])");
+  static const auto kMention = regex::Regex::compile(R"(policy_data|\bdata\b|\|)");
+  return kMention->find_all(rules, rules.size()).size() >
+         kBlind->find_all(rules, rules.size()).size();
+}
+
+// The whole of policy_data, and where the rules could tell, the order of its containers.
+void add_form(const model::PolicyData& data, Meaning& meaning) {
+  meaning.data = data.listed;
+  if (!data.has_container_list || data.containers.size() < 2) return;
+  if (meaning.has_known_rules || !may_depend_on_order(meaning.rules_text)) {
+    const auto listed = data.listed["containers"].values();
+    const std::multiset<Value> sorted(listed.begin(), listed.end());
+    meaning.data =
+        policy::with(data.listed, {"containers"}, Value::array({sorted.begin(), sorted.end()}));
+    return;
+  }
+  Topic topic = {"Order of the containers, which these rules may use"};
+  for (const model::Container& container : data.containers) {
+    topic.facts.push_back({"container", container.name, true});
+  }
+  meaning.topics.push_back(std::move(topic));
+}
+
 // What the agent does with a request for which no rule holds.
 Topic defaults_of(const rego::Outline& outline) {
   Topic topic = {"Defaults, where no other rule applies"};
@@ -254,7 +284,9 @@ void add_policy(const std::string& text, const audit::Report& report, Meaning& m
   if (const rego::ast::Rule* rule = policy::data_rule_of(stock)) {
     const size_t begin = rule->value->where.begin;
     meaning.rules_text.replace(begin, rule->value->where.end - begin, "...");
-    add_data(model::PolicyData(stock.policy()), report, meaning);
+    const model::PolicyData data(stock.policy());
+    add_data(data, report, meaning);
+    add_form(data, meaning);
   }
   meaning.topics.push_back(defaults_of(stock));
   std::erase_if(meaning.topics, [](const Topic& topic) { return topic.facts.empty(); });

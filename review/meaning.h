@@ -37,6 +37,7 @@ struct Meaning {
   bool is_understood = false;  // They are known, or under the guard.
   std::string rules_text;      // The policy without its data or its hardening.
   std::vector<Topic> topics;   // All of policy_data, and the rules' defaults. Headings differ.
+  rego::Value data;            // policy_data, to catch a change that no topic shows.
   initdata::Entries other_entries;
   std::vector<Risk> findings;
 };

@@ -4,6 +4,7 @@
 
 #include "base/escape.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "policy/audit/host_checks.h"
 #include "policy/values.h"
 
@@ -104,6 +105,10 @@ std::vector<std::string_view> keys_replaced(const rego::Outline& outline) {
 }
 
 }  // namespace
+
+bool is_dangerous_name(std::string_view name) {
+  return std::ranges::count(kDangerousNames, utf8::trim(name)) > 0;
+}
 
 PatternEntries::PatternEntries(Pattern of)
     : pattern(std::move(of)),

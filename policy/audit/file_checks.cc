@@ -14,15 +14,19 @@ namespace {
 using enum FindingType;
 using rego::Value;
 
+// Where the guest keeps its init-data.
+constexpr std::string_view kPlace = "/run/confidential-containers";
+
 bool claim_mount(SimulatedHost& host, const Value& mount) {
   const std::string_view destination = text_of(mount["destination"]);
   const bool is_hosts = text_of(mount["source"]) == kHostsFiles;
-  return host.claim_change(kMountUnchecked,
-                           fmt::format("{} is allowed at {}",
-                                       is_hosts ? "a folder of the host's" : "the guest's own root",
-                                       quote_start(destination)),
-                           {"OCI", "Mounts"}, with_item(host.create()["OCI"]["Mounts"], mount),
-                           {.subject = std::string(destination)});
+  return host.claim_change(
+      kMountUnchecked,
+      fmt::format("{} is allowed at {}",
+                  is_hosts ? "a folder of the host's" : "a folder of the guest's own",
+                  quote_start(destination)),
+      {"OCI", "Mounts"}, with_item(host.create()["OCI"]["Mounts"], mount),
+      {.subject = std::string(destination)});
 }
 
 void check_mounts(SimulatedHost& host) {
@@ -35,14 +39,18 @@ void check_mounts(SimulatedHost& host) {
                       Value::array({}));
   }
   if (claim_mount(host, kOverPrograms)) return;
-  // Sources that are patterns go through one rule, so the first speaks for them. An empty one
-  // matches anything before Kata 4.1.0.
+  // genpolicy's patterns go through one rule, so the first speaks for them. An empty source matches
+  // anything before Kata 4.1.0.
   bool has_tried = false;
   for (const model::Mount& mount : host.container().mounts) {
-    if (mount.type != "bind" || mount.source == "/" || (has_tried && !mount.source.empty()))
-      continue;
-    has_tried = true;
-    if (claim_mount(host, with(mount.listed, {"source"}, Value::string("/")))) return;
+    if (mount.type != "bind" || mount.source == "/") continue;
+    const bool is_generated = mount.source.find("$(") != std::string::npos;
+    if (is_generated && has_tried) continue;
+    has_tried |= is_generated;
+    const auto claim_source = [&](std::string_view source) {
+      return claim_mount(host, with(mount.listed, {"source"}, Value::string(source)));
+    };
+    if (claim_source("/") || (!is_generated && claim_source(kPlace))) return;
   }
 }
 
@@ -63,7 +71,6 @@ void check_devices(SimulatedHost& host) {
 }  // namespace
 
 void check_files(SimulatedHost& host) {
-  constexpr std::string_view kPlace = "/run/confidential-containers";
   static const Value kDisk =
       with(rego::parse_json(kHostsDisk), {"mount_point"}, Value::string(kPlace));
   check_mounts(host);

@@ -11,8 +11,8 @@ using enum Severity;
 
 constexpr std::array<std::string_view, 4> kSeverityNames = {"info", "low", "medium", "high"};
 
-#define VERBATIM_KIND(type, id, severity, effect, under_guard, ...) \
-  FindingKind{id, severity, __VA_ARGS__},
+#define VERBATIM_KIND(type, id, severity, effect, under_guard, summary, ...) \
+  FindingKind{id, severity, summary},
 constexpr std::array kKinds = {VERBATIM_FINDING_TYPES(VERBATIM_KIND)};
 
 }  // namespace
@@ -37,5 +37,9 @@ const FindingKind& finding_kind(std::string_view id) {
 }
 
 FindingType Finding::type() const { return static_cast<FindingType>(kind - kKinds.data()); }
+
+std::string_view Finding::remedy() const {
+  return own_remedy.empty() ? remedy_of(type()) : own_remedy;
+}
 
 }  // namespace verbatim::policy::audit

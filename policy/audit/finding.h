@@ -24,8 +24,6 @@ struct FindingKind {
   std::string_view id;  // Stable, for programs.
   Severity severity;
   std::string_view summary;
-  std::string_view description;
-  std::string_view remedy;  // Where the guard is no remedy.
 };
 
 std::span<const FindingKind> finding_kinds();
@@ -48,7 +46,7 @@ struct Finding {
   std::optional<std::string> waiver;  // The reason that a baseline gives.
 
   FindingType type() const;
-  std::string_view remedy() const { return own_remedy.empty() ? kind->remedy : own_remedy; }
+  std::string_view remedy() const;
 };
 
 }  // namespace verbatim::policy::audit

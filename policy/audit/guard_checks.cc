@@ -104,7 +104,10 @@ class GuardedContainer {
       variable.values.emplace_back(variable_value(entry));
       const Pin pin = pin_of(variable_value(entry), name);
       variable.pin = std::max(variable.pin, pin);
-      if (pin == Pin::kAny) note(kEnvWildcard, quote_start(entry) + " is listed", {name});
+      if (pin == Pin::kAny) {
+        note(is_dangerous_name(name) ? kEnvDangerousName : kEnvWildcard,
+             quote_start(entry) + " is listed", {name});
+      }
       if (is_trimmed(entry) && !settings_.refuses_trimmed) {
         note(kEnvEdgeWhitespace,
              fmt::format("{} arrives as {}", quote_start(entry), quote_start(as_trimmed(entry))),

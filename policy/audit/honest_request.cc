@@ -184,6 +184,13 @@ class Maker {
   std::string namespace_;
 };
 
+std::string value_for_service(std::string_view name) {
+  if (name.ends_with("_SERVICE_HOST") || name.ends_with("_ADDR")) return "10.96.0.1";
+  if (name.ends_with("_PROTO")) return "tcp";
+  const bool is_port = name.find("_SERVICE_PORT") != name.npos || name.ends_with("P_PORT");
+  return is_port ? "443" : "tcp://10.96.0.1:443";
+}
+
 }  // namespace
 
 std::vector<Value> honest_requests(const model::PolicyData& policy_data,
@@ -267,9 +274,9 @@ std::string as_sent(std::string_view value, const model::Container& container,
       result += filled_in(text, create);
       continue;
     }
-    // A name that is not listed is a Service's, and a port will do for it.
+    // A name that is not listed is a Service's.
     const auto listed = std::ranges::find(variables, text, &ListedVariable::name);
-    result += listed == variables.end() ? "443"
+    result += listed == variables.end() ? value_for_service(text)
                                         : filled_in(variable_value(listed->entries.back()), create);
   }
   return result;

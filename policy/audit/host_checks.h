@@ -12,6 +12,9 @@
 // What a host might try with one container. Each check reports its findings through the host.
 namespace verbatim::policy::audit {
 
+// Whether a variable of this name can load code or redirect traffic.
+bool is_dangerous_name(std::string_view name);
+
 // From allow_env_regex.
 std::vector<Pattern> environment_patterns(const rego::Outline& outline,
                                           const model::PolicyData& policy_data);

@@ -42,6 +42,22 @@ constexpr struct {
 constexpr std::string_view kPowerful[] = {"SYS_ADMIN", "SYS_MODULE", "SYS_RAWIO",
                                           "DAC_READ_SEARCH"};
 
+constexpr std::string_view kPlacesOfCode[] = {"/bin",
+                                              "/sbin",
+                                              "/lib",
+                                              "/lib64",
+                                              "/usr/bin",
+                                              "/usr/sbin",
+                                              "/usr/lib",
+                                              "/usr/lib64",
+                                              "/usr/local/bin",
+                                              "/usr/local/sbin",
+                                              "/usr/local/lib",
+                                              "/etc/ld.so.preload",
+                                              "/etc/ld.so.cache"};
+constexpr std::string_view kInterpreters[] = {"sh",     "bash",    "node", "perl",
+                                              "python", "python3", "ruby"};
+
 // What the runtime and the kubelet mount in every container.
 constexpr std::string_view kUsualMounts[] = {"/proc",
                                              "/dev",
@@ -133,20 +149,55 @@ Part mounts_of(const model::Container& container) {
   return {"mounts", {}, all, own.empty() ? "none are listed" : some_of(own)};
 }
 
+bool is_within(std::string_view path, std::string_view folder) {
+  while (folder.ends_with('/')) folder.remove_suffix(1);
+  return path.starts_with(folder) && (path.size() == folder.size() || path[folder.size()] == '/');
+}
+
+// The command's program, and the script that it is given.
+std::span<const std::string> code_of(const model::Texts& command) {
+  if (command.size() < 2) return command;
+  const std::string name = command[0].substr(command[0].rfind('/') + 1);
+  return std::span(command).first(std::ranges::count(kInterpreters, name) > 0 ? 2 : 1);
+}
+
+void check_volumes(const model::Container& container, Report& report) {
+  for (const model::Mount& mount : container.mounts) {
+    // genpolicy's name for what the host copies or shares.
+    if (mount.source.find("$(sfprefix)") == std::string::npos) continue;
+    const std::string& place = mount.destination;
+    const auto is_covered = [&](std::string_view path) { return is_within(path, place); };
+    const auto overlaps = [&](std::string_view path) {
+      return is_covered(path) || is_within(place, path);
+    };
+    if (std::ranges::none_of(kPlacesOfCode, overlaps) &&
+        std::ranges::none_of(code_of(container.process.arguments), is_covered)) {
+      continue;
+    }
+    report.findings.push_back({.kind = &finding_kind(kProgramFromHost),
+                               .container = container.index,
+                               .detail = "the host fills " + quote_start(place),
+                               .subject = place});
+  }
+}
+
 }  // namespace
 
 void check_privileges(const model::PolicyData& data, Report& report) {
   for (const model::Container& container : data.containers) {
     if (container.is_pause) continue;
     const std::set<std::string> held = capabilities_of(container);
-    for (const std::string_view name : kPowerful) {
-      if (!held.contains(std::string(name))) continue;
-      report.findings.push_back({&finding_kind(kContainerPrivileged),
-                                 container.index,
-                                 {},
-                                 fmt::format("CAP_{} is listed", name)});
-      break;
+    std::vector<std::string_view> powerful;
+    std::ranges::copy_if(kPowerful, std::back_inserter(powerful),
+                         [&](std::string_view name) { return held.contains(std::string(name)); });
+    if (!powerful.empty()) {
+      const std::string names = fmt::format("CAP_{}", fmt::join(powerful, ", CAP_"));
+      report.findings.push_back({.kind = &finding_kind(kContainerPrivileged),
+                                 .container = container.index,
+                                 .detail = "the policy lists " + names,
+                                 .subject = names});
     }
+    check_volumes(container, report);
     if (container.process.user.uid == 0) {
       report.findings.push_back(
           {&finding_kind(kRunsAsRoot), container.index, {}, "user 0 is listed"});

@@ -5,7 +5,7 @@
 
 namespace verbatim::policy::audit {
 
-// What the pod itself asks for: root, and capabilities that reach beyond a container.
+// What the pod itself asks for: root, capabilities beyond a container, and code in a volume.
 void check_privileges(const model::PolicyData& data, Report& report);
 
 // Gives each container its parts, with the pins that the report's findings leave them.

@@ -5,6 +5,7 @@
 #include "base/escape.h"
 #include "policy/audit/honest_request.h"
 #include "policy/audit/hostile_values.h"
+#include "policy/regex/examples.h"
 #include "policy/rego/value_json.h"
 #include "policy/values.h"
 
@@ -31,6 +32,24 @@ Request copy_of_link(std::string_view path, std::string_view target) {
     request.body = with(request.body, {field}, value);
   }
   return request;
+}
+
+// genpolicy's own patterns have placeholders. Any other was added in its settings.
+void check_copy_patterns(RequestSearch& search, const model::PolicyData& data, Report& report) {
+  const std::string_view shared = kHostsFiles.substr(0, kHostsFiles.rfind('/') + 1);
+  for (const std::string& pattern : data.request_defaults.copy_file_patterns) {
+    if (pattern.find("$(") != std::string::npos) continue;
+    for (const char* start : {"/", "/run/confidential-containers/"}) {
+      const auto paths = regex::examples(pattern, regex::Form().text(start).anything(), 1);
+      if (paths.empty() || paths[0].starts_with(shared)) continue;
+      const std::string path = paths[0] + (paths[0].ends_with('/') ? "file" : "");
+      if (claim(search, report, kCopyFileAnywhere,
+                "CopyFileRequest is allowed for " + quote_start(path), {copy_of_file(path)},
+                {"path"}, pattern)) {
+        break;
+      }
+    }
+  }
 }
 
 void check_copy_file(RequestSearch& search, Report& report) {
@@ -129,6 +148,7 @@ void check_streams(RequestSearch& search, Report& report) {
 
 void check_pod(RequestSearch& search, const model::PolicyData& data, Report& report) {
   check_copy_file(search, report);
+  check_copy_patterns(search, data, report);
   check_sandbox(search, data, report);
   for (const auto& [type, kind, what, kept, body] : kPlainTrials) {
     claim(search, report, type, fmt::format("{} is allowed for {}", kind, what),

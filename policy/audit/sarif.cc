@@ -87,15 +87,16 @@ void SarifLog::add(const Report& report, std::string_view workload,
 Json SarifLog::document(std::string_view tool_version) const {
   Json::Array rules;
   for (const FindingKind& kind : finding_kinds()) {
-    const bool is_closed = is_closed_by_guard(finding_type_with_id(kind.id));
+    const FindingType type = finding_type_with_id(kind.id);
     const std::string help = fmt::format(
-        "{} Remedy: {}{}.", kind.description,
-        is_closed ? "run `verbatim harden --strict` on genpolicy's policy, or else " : "",
-        kind.remedy);
+        "{} Remedy: {}{}.", description_of(type),
+        is_closed_by_guard(type) ? "run `verbatim harden --strict` on genpolicy's policy, or else "
+                                 : "",
+        remedy_of(type));
     rules.emplace_back(
         Object{{"id", kind.id},
                {"shortDescription", message(kind.summary)},
-               {"fullDescription", message(kind.description)},
+               {"fullDescription", message(description_of(type))},
                {"help", message(help)},
                {"defaultConfiguration", object_with("level", level_of(kind.severity))}});
   }

@@ -113,6 +113,7 @@ class VariableCheck {
     loosen(Pin::kShape);
     const std::vector<Piece> pieces = pieces_of(value);
     if (claim(pieces.size() > 1 ? kEnvFixedTextUnchecked : kEnvWildcard, kAnyText)) {
+      if (is_dangerous_name(listed_.name)) claim(kEnvDangerousName, kAnyText);
       return loosen(Pin::kAny);
     }
     claim(kEnvPlaceholderLiteral, value);

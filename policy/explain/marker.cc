@@ -31,12 +31,29 @@ constexpr std::string_view kKinds[] = {"AddARPNeighbors",   "AddSwap",
                                        "VolumeStats",       "WaitProcess",
                                        "WriteStream"};
 
-bool is_break(char byte) { return byte == '\n' || byte == '\r'; }
+// What indenting, padding and quoting put around a line break.
+constexpr std::string_view kFiller = " \t\r\n#>|";
+constexpr size_t kLongestBreak = 256;
+
+bool has_break(std::string_view text) { return text.find_first_of("\r\n") != kNowhere; }
+
+// The sizes of the line break, with its filler, that starts or ends `text`.
+size_t break_at_start(std::string_view text) {
+  text = text.substr(0, kLongestBreak);
+  text = text.substr(0, text.find_first_not_of(kFiller));
+  return has_break(text) ? text.size() : 0;
+}
+
+size_t break_at_end(std::string_view text) {
+  text.remove_prefix(text.size() - std::min(text.size(), kLongestBreak));
+  text.remove_prefix(text.find_last_not_of(kFiller) + 1);
+  return has_break(text) ? text.size() : 0;
+}
 
 // Where `word` ends, if it is at `at`.
 size_t after_letters(std::string_view text, size_t at, std::string_view word) {
   for (const char letter : word) {
-    while (at < text.size() && is_break(text[at])) ++at;
+    if (at < text.size()) at += break_at_start(text.substr(at));
     if (at >= text.size() || text[at++] != letter) return kNowhere;
   }
   return at;
@@ -47,8 +64,9 @@ Marker with_kind_before(std::string_view text, size_t at) {
   std::string letters;
   std::vector<size_t> offsets;
   size_t on_its_line = kNowhere;
-  for (size_t i = at; i-- > 0 && at - i < kLongestKind;) {
-    if (is_break(text[i])) {
+  for (size_t i = at; i-- > 0 && at - i < kLongestKind + kLongestBreak;) {
+    if (const size_t size = break_at_end(text.substr(0, i + 1)); size > 0) {
+      i -= size - 1;
       on_its_line = std::min(on_its_line, letters.size());
       continue;
     }
@@ -63,7 +81,10 @@ Marker with_kind_before(std::string_view text, size_t at) {
   // The "n" of an escaped line break is no part of the name.
   while (start < letters.size() && std::isupper(static_cast<unsigned char>(letters[start])) == 0)
     ++start;
-  return {start < offsets.size() ? offsets[start] : at, at, letters.substr(start) + "Request"};
+  const std::string name = letters.substr(start);
+  const bool is_cut = std::ranges::any_of(
+      kKinds, [&](std::string_view kind) { return kind != name && kind.ends_with(name); });
+  return {start < offsets.size() ? offsets[start] : at, at, name + "Request", is_cut};
 }
 
 }  // namespace
@@ -75,7 +96,7 @@ std::vector<Marker> find_markers(std::string_view text) {
     for (const std::string_view word : {"is", "blocked", "by", "policy"}) {
       // Past any blanks, folds and quoting marks.
       if (end != kNowhere)
-        end = after_letters(text, text.find_first_not_of(" \t\r\n\\#>", end), word);
+        end = after_letters(text, text.find_first_not_of(" \t\r\n\\#>|", end), word);
     }
     if (end == kNowhere) continue;
     Marker marker = with_kind_before(text, at);

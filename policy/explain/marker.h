@@ -11,6 +11,7 @@ struct Marker {
   size_t begin;  // Of the kind.
   size_t end;
   std::string kind;
+  bool is_cut;  // `kind` is only the end of a name.
 };
 
 std::vector<Marker> find_markers(std::string_view text);

@@ -332,6 +332,7 @@ Denials read_messages(std::string_view text) {
     line +=
         static_cast<size_t>(std::ranges::count(text.substr(counted, marker.begin - counted), '\n'));
     const auto read_up_to = [&](size_t end) {
+      if (marker.is_cut) refuse_damage();
       denials.items.push_back(read_message(marker.kind, prints_after(text, marker, end)));
       denials.items.back().request.line = line;
     };

@@ -100,13 +100,77 @@ TEST(AuditReport, ForeseesWhereGenpolicyAndTheRuntimeDisagree) {
                                                       {"args-composed-two", "fills in"},
                                                       {"env-composed", ""},
                                                       {"env-field-ref", ""},
+                                                      {"service-alias", ""},
                                                       {"probes-hooks", ""}};
   for (const auto& [name, words] : pods) {
     SCOPED_TRACE(name);
     const Json::Array found =
         findings_of(report_on(read_file(stack_pod(name))), "honest_request_denied");
     ASSERT_EQ(found.empty(), std::string_view(words).empty());
-    if (!found.empty()) EXPECT_CONTAINS(found[0].at("detail").string(), words);
+    for (const Json& finding : found) EXPECT_CONTAINS(finding.at("detail").string(), words);
+  }
+}
+
+std::string edited_policy(std::string_view from, std::string_view to) {
+  const std::string text =
+      run_verbatim({"initdata", "extract", stack_pod("plain"), "--key", "policy.rego"}).out;
+  const size_t data = text.rfind("\npolicy_data := ");
+  EXPECT_NE(text.find(from, data), text.npos) << from;
+  return text.substr(0, data) + replaced(text.substr(data), from, to);
+}
+
+TEST(AuditReport, WhatThePodHandsToTheHostIsStillAFindingUnderTheGuard) {
+  REQUIRE_SHARED_DATA();
+  const std::array<const char*, 3> cases[] = {
+      {"APP_MODE=production", "LD_PRELOAD=$(todo-annotation)", "env_dangerous_name"},
+      {"APP_MODE=production", "HTTPS_PROXY=$(todo-annotation)", "env_dangerous_name"},
+      {R"("destination": "/etc/hostname")", R"("destination": "/usr/")", "program_from_host"},
+      {R"("destination": "/etc/hostname")", R"("destination": "/lib/a.so")", "program_from_host"},
+      {R"("sleep")", R"("/bin/sh", "/etc/hostname")", "program_from_host"}};
+  for (const auto& [from, to, id] : cases) {
+    SCOPED_TRACE(to);
+    const std::string stock = edited_policy(from, to);
+    const Outcome guarded = run_verbatim({"harden", "-", "-o", "-", "--strict"}, stock);
+    EXPECT_FALSE(findings_of(report_on(stock), id).empty());
+    EXPECT_FALSE(findings_of(report_on(guarded.out), id).empty());
+  }
+  const std::string reads_a_file = edited_policy(R"("sleep")", R"("cat", "/etc/hostname")");
+  EXPECT_TRUE(findings_of(report_on(reads_a_file), "program_from_host").empty());
+}
+
+TEST(AuditReport, LoosePatternsInTheDataAreFindings) {
+  REQUIRE_SHARED_DATA();
+  const std::array<const char*, 3> cases[] = {
+      {R"x("$(sfprefix)")x", R"("^/run/confidential-containers/")", "copy_file_anywhere"},
+      {R"x("$(sfprefix)")x", R"("^/run/kata-containers/\\w+/rootfs/srv/")", "copy_file_anywhere"},
+      {"$(sfprefix)resolv.conf$", "^.*$", "mount_unchecked"},
+      {"$(sfprefix)resolv.conf$", "^/run/.+$", "mount_unchecked"}};
+  for (const auto& [from, to, id] : cases) {
+    EXPECT_FALSE(findings_of(report_on(edited_policy(from, to)), id).empty()) << to;
+  }
+}
+
+TEST(AuditReport, AWaiverDoesNotPassOnToWorseOfItsKind) {
+  const auto capable = [](const std::string& names) {
+    return R"(package agent_policy
+policy_data := {"containers": [{"OCI": {"Process": {"Capabilities": {"Bounding": [)" +
+           names + "]}}}}]}";
+  };
+  const auto with_settings = [](const std::string& text) {
+    return "version = '0.1.0'\nalgorithm = 'sha256'\n[data]\n'aa.toml' = '''\n" + text + "\n'''\n";
+  };
+  const std::string broker = "token_configs.kbs.url = ";
+  const std::pair<std::string, std::string> cases[] = {
+      {capable(R"("CAP_SYS_RAWIO")"), capable(R"("CAP_SYS_RAWIO", "CAP_DAC_READ_SEARCH")")},
+      {with_settings("password = \"test\""), with_settings("password = \"real\"")},
+      {with_settings(broker + "\"http://127.0.0.1\""),
+       with_settings(broker + "\"http://a.example\"")}};
+  for (const auto& [accepted, worse] : cases) {
+    const TemporaryFolder folder;
+    const std::string file = folder.path("baseline.json");
+    run_verbatim({"audit", "-", "--write-baseline", file}, accepted);
+    EXPECT_EQ(run_verbatim({"audit", "-", "--baseline", file}, accepted).exit_code, 0);
+    EXPECT_EQ(run_verbatim({"audit", "-", "--baseline", file}, worse).exit_code, 1) << worse;
   }
 }
 

@@ -37,6 +37,35 @@ TEST(Diff, ContainersThatOnlyMovedAreNoChange) {
   EXPECT_CONTAINS(same.out, "is the same");
 }
 
+TEST(Diff, AMoveIsAChangeIfTheRulesCouldTell) {
+  const std::string web = container("web", "A=1");
+  const std::string db = container("db", "B=2");
+  const std::pair<std::string, int> cases[] = {{"some c in policy_data.containers ", 0},
+                                               {"policy_data.containers[_]", 0},
+                                               {"policy_data.containers[0]", 1},
+                                               {"some 0, c in policy_data.containers ", 1},
+                                               {"[c | some c in policy_data.containers ][0]", 1},
+                                               {"some list in policy_data; list[0]", 1}};
+  for (const auto& [body, exit_code] : cases) {
+    const std::string rule = "allows if { " + body + " }\n";
+    EXPECT_EQ(diff(listing(web + ", " + db) + rule, listing(db + ", " + web) + rule).exit_code,
+              exit_code)
+        << body;
+  }
+}
+
+TEST(Diff, NoChangeOfTheDataPassesForNone) {
+  const std::pair<const char*, const char*> cases[] = {
+      {R"({"a": true})", R"({"a": [true]})"},
+      {R"({"OCI": {"Mounts": "a"}})", R"({"OCI": {"Mounts": ["a"]}})"},
+      {R"({"OCI": {"Process": {"Cwd": "/"}}})",
+       R"({"OCI": {"Process": {"Cwd": "/", "Env": []}}})"}};
+  for (const auto& [one, other] : cases) {
+    EXPECT_EQ(diff(listing(one), listing(other)).exit_code, 1) << other;
+    EXPECT_EQ(diff(listing(other), listing(one)).exit_code, 1) << other;
+  }
+}
+
 TEST(Diff, ShowsAChangeOfOneByteInEachForm) {
   const std::string before = listing(container("web", "KEY=abcdef"));
   const std::string after = listing(container("web", "KEY=abcdef\\n"));

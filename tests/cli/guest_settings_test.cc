@@ -48,6 +48,13 @@ TEST(GuestSettings, JudgesTheDataHubs) {
       {offline + image, {}},
       {offline + inline_policy("reject"), {}},
       {offline, {"image_policy_absent"}},
+      {offline + R"([image]
+image_security_policy = """{"default": [{"type": "reject"}],
+  "transports": {"docker": {"": [{"type": "insecureAcceptAnything"}]}}}""")",
+       {"image_policy_absent"}},
+      {offline + "[image]\nimage_security_policy_uri = \"file:///run/kata-containers/shared/a\"",
+       {"image_policy_absent"}},
+      {offline + "[image]\nimage_security_policy_uri = \"\"", {"settings_unreadable"}},
       {offline + inline_policy("insecureAcceptAnything"), {"image_policy_absent"}},
       {"[kbc]\nname = \"cc_kbc\"\nurl = \"http://kbs.example\"\n" + image, {"key_broker_plain"}},
       {"skip_sealed_secret_verification = true\n" + offline + image, {"sealed_secrets_unverified"}},

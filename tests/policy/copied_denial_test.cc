@@ -7,7 +7,15 @@
 namespace verbatim::testing {
 namespace {
 
-enum class Wrap { kKeepsSpaces, kDropsLastSpaces, kDropsSpacesAtBothEnds, kAtSpaces };
+enum class Wrap {
+  kKeepsSpaces,
+  kDropsLastSpaces,
+  kDropsSpacesAtBothEnds,
+  kAtSpaces,
+  kIndents,
+  kPads,
+  kQuotes
+};
 
 std::string wrapped(std::string_view text, size_t width, Wrap wrap) {
   std::string result;
@@ -20,13 +28,16 @@ std::string wrapped(std::string_view text, size_t width, Wrap wrap) {
     text.remove_prefix(size);
     while (wrap != Wrap::kKeepsSpaces && line.ends_with(' ')) line.remove_suffix(1);
     while (wrap == Wrap::kDropsSpacesAtBothEnds && line.starts_with(' ')) line.remove_prefix(1);
-    result.append(line).push_back('\n');
+    if (wrap == Wrap::kIndents) result += "    ";
+    if (wrap == Wrap::kQuotes) result += "> ";
+    result.append(line).append(wrap == Wrap::kPads ? " \n" : "\n");
   }
   return result;
 }
 
 std::string request_in(const std::string& text) {
-  return rego::to_json(policy::read_denials(text, {}).items.at(0).request.body);
+  const policy::Request request = policy::read_denials(text, {}).items.at(0).request;
+  return request.kind + rego::to_json(request.body);
 }
 
 // Returns how many of the widths gave the request.
@@ -50,8 +61,11 @@ size_t count_recovered(std::string message, Wrap wrap) {
 void expect_no_wrong_request(const std::string& message) {
   EXPECT_EQ(count_recovered(message, Wrap::kKeepsSpaces), 161U);
   EXPECT_GE(count_recovered(message, Wrap::kDropsLastSpaces), 120U);
-  count_recovered(message, Wrap::kDropsSpacesAtBothEnds);
-  count_recovered(message, Wrap::kAtSpaces);
+  for (const Wrap wrap : {Wrap::kDropsSpacesAtBothEnds, Wrap::kAtSpaces, Wrap::kIndents,
+                          Wrap::kPads, Wrap::kQuotes}) {
+    SCOPED_TRACE(static_cast<int>(wrap));
+    count_recovered(message, wrap);
+  }
 }
 
 TEST(CopiedDenial, OneFullOfSpacesIsNeverMisread) {
@@ -71,7 +85,7 @@ TEST(CopiedDenial, ARealOneIsNeverMisread) {
 }
 
 TEST(CopiedDenial, ColoursAreOrdinaryInput) {
-  const std::string request = R"({"process":{"Args":["ls"]}})";
+  const std::string request = R"(ExecProcessRequest{"process":{"Args":["ls"]}})";
   for (const char* marked :
        {"\x1B[01;31m\x1B[Kblocked\x1B[m\x1B[K", "bl\x1B[38;2;1;2;3mocked\x1B(B",
         "\x1B]8;;file:///a\x1B\\blocked\x1B]8;;\a"}) {
