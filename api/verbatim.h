@@ -51,7 +51,8 @@ void verbatim_policy_free(verbatim_policy* policy);
  * has NULL data. `options` is NULL, or a JSON object with any of these, as the flags of `verify`:
  *
  *   {"expect": {"measurement": "..."}, "skip": "revocation,nonce", "workload": "web",
- *    "at": "2026-07-15T14:56:56Z", "insecure_trust_root": "-----BEGIN CERTIFICATE-----..."}
+ *    "at": "2026-07-15T14:56:56Z", "insecure_trust_root": "-----BEGIN CERTIFICATE-----...",
+ *    "strict": true, "baseline": {"format": 1, "waived": []}, "cmdline": "...", "token_key": "..."}
  *
  * Without "at", each verification reads the clock. */
 verbatim_status verbatim_verifier_new(const verbatim_bytes* collateral, size_t count,
@@ -60,6 +61,10 @@ verbatim_status verbatim_verifier_new(const verbatim_bytes* collateral, size_t c
 /* `nonce` is hexadecimal, or NULL. */
 verbatim_status verbatim_verify(const verbatim_verifier* verifier, verbatim_bytes evidence,
                                 const char* nonce, char** json);
+/* For a whole request to a key broker, or a token. `challenge` is the nonce that was issued. After
+ * VERBATIM_YES, the JSON has the guest's "public_key". */
+verbatim_status verbatim_verify_request(const verbatim_verifier* verifier, verbatim_bytes request,
+                                        const char* challenge, char** json);
 void verbatim_verifier_free(verbatim_verifier* verifier);
 
 #ifdef __cplusplus

@@ -38,20 +38,28 @@ bool write_all(int descriptor, std::string_view bytes) {
 std::string display_name(const std::string& path) { return path == "-" ? "standard input" : path; }
 
 std::string read_file(const std::string& path, size_t max_size) {
+  std::string bytes;
+  read_in_pieces(path, max_size, [&](std::string_view piece) { bytes += piece; });
+  return bytes;
+}
+
+void read_in_pieces(const std::string& path, size_t max_size,
+                    const std::function<void(std::string_view)>& take) {
   const Descriptor file(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                                     : open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) fail("read", display_name(path));
-  std::string bytes;
   std::array<char, 65536> buffer;
-  while (true) {
+  for (size_t total = 0;;) {
     const ssize_t size = read(file.get(), buffer.data(), buffer.size());
-    if (size == 0) return bytes;
+    if (size == 0) return;
     if (size < 0 && errno != EINTR) fail("read", display_name(path));
-    if (size > 0) bytes.append(buffer.data(), static_cast<size_t>(size));
-    if (bytes.size() > max_size) {
+    if (size < 0) continue;
+    total += static_cast<size_t>(size);
+    if (total > max_size) {
       throw BadInput("file_too_large", fmt::format("{}: larger than the limit of {} bytes",
                                                    printable(display_name(path)), max_size));
     }
+    take({buffer.data(), static_cast<size_t>(size)});
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -14,6 +15,10 @@ std::string display_name(const std::string& path);
 
 // The bytes of a file, or of standard input for "-". Throws BadInput, naming the file.
 std::string read_file(const std::string& path, size_t max_size = kMaxFileSize);
+
+// As read_file(), for a file that need not be held in memory.
+void read_in_pieces(const std::string& path, size_t max_size,
+                    const std::function<void(std::string_view)>& take);
 
 // Replaces a file whole or not at all; "-" is standard output. A device or pipe is written in
 // place. Throws BadInput, naming the file.

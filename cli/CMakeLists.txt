@@ -20,6 +20,7 @@ add_executable(verbatim
   image_arguments.cc
   initdata.cc
   inspect.cc
+  measure.cc
   replay.cc
   run.cc
   main.cc

@@ -10,7 +10,7 @@
 #include "cli/output.h"
 #include "cli/source_argument.h"
 #include "cli/source_report.h"
-#include "policy/audit/baseline.h"
+#include "operations/strict.h"
 #include "policy/audit/report.h"
 #include "policy/audit/sarif.h"
 #include "policy/audit/summary.h"
@@ -60,7 +60,7 @@ audit::Baseline load_baseline(const AuditArguments& arguments) {
   }
   if (!path) return {};
   const std::string bytes = read_file(*path);
-  return within(display_name(*path), [&] { return audit::Baseline(bytes); });
+  return within(display_name(*path), [&] { return operations::read_baseline(bytes); });
 }
 
 void finish_baseline(const AuditArguments& arguments, const operations::FileAudit& file,

@@ -15,6 +15,7 @@ void add_gate(Command program);
 void add_harden(Command program);
 void add_image(Command program);
 void add_initdata(Command program);
+void add_measure(Command program);
 void add_inspect(Command program);
 void add_mcp(Command program);
 void add_pin_images(Command program);

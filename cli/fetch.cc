@@ -7,6 +7,8 @@
 #include "base/error.h"
 #include "base/escape.h"
 #include "base/file.h"
+#include "base/hex.h"
+#include "base/utf8.h"
 #include "cli/output.h"
 #include "cli/trust_arguments.h"
 #include "verifier/fetch/cache.h"
@@ -34,6 +36,9 @@ class Fetcher {
         folder_(arguments.trust.cache_folder().value_or("")) {
     if (folder_.empty()) throw BadInput("usage", "there is no home folder; give --cache");
     if (arguments.mirror) mirror_ = checked_mirror(*arguments.mirror);
+    if (arguments.update && arguments.update != "early" && arguments.update != "standard") {
+      throw BadInput("usage", "--update takes early or standard");
+    }
     if (arguments.product) {
       product_ = within("--product", [&] { return verifier::parse_product(*arguments.product); });
     }
@@ -58,7 +63,9 @@ class Fetcher {
   void meet(const fetch::Need& need, const verifier::Evidence& evidence) {
     // What one file brings along is not there for the next, so each is looked at anew.
     const bool is_first = seen_.insert(need.path).second;
-    if (!(is_first && arguments_.refresh) &&
+    // Nothing in a cached document says which update it is of.
+    const bool is_early = need.has_early_update && arguments_.update == "early";
+    if (!(is_first && (arguments_.refresh || is_early)) &&
         !need.fault_in(trust_material_for(evidence, context_))) {
       if (is_first) report(need, "present", "");
       return;
@@ -67,8 +74,10 @@ class Fetcher {
     if (!asked_.insert(need.path).second) {
       throw CannotDecide("fetch_failed", need.name + " was asked for above, to no avail");
     }
-    const std::string url = mirror_.value_or(need.service) + need.path;
-    const fetch::Response response = fetch::download(url, need.issuer_header, print_message);
+    std::string url = mirror_.value_or(need.service) + need.path;
+    if (is_early)
+      url += need.path.find('?') == std::string::npos ? "?update=early" : "&update=early";
+    const fetch::Response response = download(need, url);
     // A certificate that was issued just now must not look as if it came from the future.
     if (!arguments_.trust.at) context_.time = verifier::current_time();
     const fetch::Stored stored = within(url, [&] {
@@ -76,6 +85,24 @@ class Fetcher {
     });
     context_.cache.add(stored.contents);
     report(need, "fetched", stored.path);
+  }
+
+  // Sets `url` to the one that answered.
+  fetch::Response download(const fetch::Need& need, std::string& url) const {
+    try {
+      return fetch::download(url, need.issuer_header, print_message);
+    } catch (const CannotDecide& error) {
+      const bool is_absent = std::string_view(error.what()).ends_with("HTTP status 404");
+      if (!mirror_ || need.pccs_path.empty() || !is_absent) throw;
+    }
+    url = *mirror_ + need.pccs_path;
+    const std::string text = fetch::download(url, "", print_message).body;
+    try {
+      return {from_hex(utf8::trim(text))};
+    } catch (const BadInput& error) {
+      throw CannotDecide("fetch_refused",
+                         printable(url) + ": the answer was not cached: " + error.what());
+    }
   }
 
   void report(const fetch::Need& need, std::string_view result, const std::string& path) const {

@@ -8,22 +8,12 @@ namespace verbatim::cli {
 namespace {
 
 constexpr std::pair<std::string_view, void (*)(Command)> kCommands[] = {
-    {"digest", add_digest},
-    {"initdata", add_initdata},
-    {"eval", add_eval},
-    {"run", add_run},
-    {"explain", add_explain},
-    {"audit", add_audit},
-    {"diff", add_diff},
-    {"harden", add_harden},
-    {"pin-images", add_pin_images},
-    {"image", add_image},
-    {"pss", add_pss},
-    {"inspect", add_inspect},
-    {"verify", add_verify},
-    {"collateral", add_collateral},
-    {"gate", add_gate},
-    {"mcp", add_mcp},
+    {"digest", add_digest},   {"initdata", add_initdata}, {"eval", add_eval},
+    {"run", add_run},         {"explain", add_explain},   {"audit", add_audit},
+    {"diff", add_diff},       {"harden", add_harden},     {"pin-images", add_pin_images},
+    {"image", add_image},     {"pss", add_pss},           {"measure", add_measure},
+    {"inspect", add_inspect}, {"verify", add_verify},     {"collateral", add_collateral},
+    {"gate", add_gate},       {"mcp", add_mcp},
 };
 
 // Declaring every command takes longer than deciding a request, so only a named one is declared.

@@ -7,6 +7,7 @@
 #include <string>
 #include <system_error>
 
+#include "base/base64.h"
 #include "base/error.h"
 #include "base/escape.h"
 #include "base/file.h"
@@ -15,6 +16,7 @@
 #include "cli/command_line.h"
 #include "cli/output.h"
 #include "cli/source_argument.h"
+#include "verifier/kbs_request.h"
 #include "verifier/simulator/snp.h"
 
 namespace verbatim::cli {
@@ -25,6 +27,8 @@ namespace simulator = verifier::simulator;
 struct SimulateArguments {
   SourceArgument source;
   std::string folder;
+  std::optional<std::string> measurement;
+  std::optional<std::string> challenge;
 };
 
 std::string new_nonce() {
@@ -45,6 +49,22 @@ Json expectations_met_by(const simulator::SnpScenario& scenario, verifier::snp::
                       {"minimum_tcb", std::move(minimum)}};
 }
 
+// No secret can be encrypted to this key.
+Json runtime_data_for(const std::string& challenge) {
+  return Json::Object{
+      {"nonce", challenge},
+      {"tee-pubkey", Json::Object{{"kty", "SIMULATED"}, {"x", to_hex(new_nonce())}}}};
+}
+
+Json request_of(const Json& runtime_data, const std::string& report,
+                const initdata::Source& source) {
+  const Json evidence = Json::Object{{"attestation_report", to_base64(report)}};
+  return Json::Object{
+      {"runtime-data", runtime_data},
+      {"tee-evidence", Json::Object{{"primary_evidence", evidence}, {"additional_evidence", ""}}},
+      {"init-data", Json::Object{{"format", "toml"}, {"body", source.measured}}}};
+}
+
 Exit simulate(const SimulateArguments& arguments) {
   constexpr auto kProduct = verifier::snp::Product::kMilan;
   const initdata::Source source = load_source(arguments.source.path, arguments.source.workload);
@@ -60,7 +80,18 @@ Exit simulate(const SimulateArguments& arguments) {
   simulator::SnpScenario scenario(simulator::SnpKeys(), verifier::current_time(), kProduct);
   scenario.host_data = source.host_data();
   scenario.report_data = new_nonce();
+  if (arguments.measurement) {
+    scenario.measurement = within(
+        "--measurement", [&] { return verifier::parse_measurement(*arguments.measurement); });
+  }
+  const Json runtime_data = runtime_data_for(arguments.challenge.value_or(""));
+  if (arguments.challenge)
+    scenario.report_data = report_data_for(verifier::read_runtime_data(runtime_data, ""), "");
   const simulator::SnpEvidence evidence = scenario.sign();
+  if (arguments.challenge) {
+    write_file(folder / "request.json",
+               request_of(runtime_data, evidence.report, source).dump() + '\n');
+  }
   write_file(folder / "report.bin", evidence.report);
   write_file(folder / "collateral/ark.pem", evidence.root);
   write_file(folder / "collateral/ask.pem", evidence.intermediate);
@@ -77,6 +108,10 @@ void declare(Command program) {
   SimulateArguments& arguments = program.state(simulate);
   arguments.source.declare(program);
   program.required("FOLDER", arguments.folder, "Gets report.bin, expect.json and collateral/");
+  program.optional("--measurement", arguments.measurement, "HEX",
+                   "What the guest is to have booted");
+  program.optional("--challenge", arguments.challenge, "TEXT",
+                   "Also write request.json, as the guest would answer a key broker's nonce");
   program.footer(
       "`verbatim verify` rejects the report unless it is given\n"
       "--insecure-trust-root FOLDER/collateral/ark.pem.");

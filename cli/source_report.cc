@@ -18,6 +18,7 @@ void print_source(const initdata::Source& source) {
   print_field("digest", to_hex(source.digest()));
   print_field("SNP HOST_DATA", to_hex(source.host_data()));
   print_field("TDX MRCONFIGID", to_hex(source.mr_config_id()));
+  print_field("Azure PCR 8", to_hex(source.azure_pcr8()));
 }
 
 void print_field(std::string_view name, std::string_view value) {

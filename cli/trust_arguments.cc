@@ -93,8 +93,9 @@ void FetchArguments::declare(Command program, Exit (*run)(const FetchArguments&)
   FetchArguments& arguments = command.state(run);
   arguments.command_line = command.words();
   arguments.trust.declare(command);
-  command.optional("--mirror", arguments.mirror, "URL",
-                   "Ask this server instead, for the same paths");
+  command.optional("--mirror", arguments.mirror, "URL", "Ask this server or PCCS instead");
+  command.optional("--update", arguments.update, "WHICH",
+                   "Of Intel's TCB data: standard, or early for that of the newest disclosure");
   command.optional("--product", arguments.product, "NAME",
                    "Milan, Genoa or Turin, for SEV-SNP reports of version 2");
   command.flag("--refresh", arguments.refresh, "Ask again even for what is cached and current");

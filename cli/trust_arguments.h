@@ -34,6 +34,7 @@ struct FetchArguments {
   TrustArguments trust;
   std::optional<std::string> mirror;
   std::optional<std::string> product;
+  std::optional<std::string> update;
   bool refresh = false;
   bool json = false;
   std::vector<char*> command_line;

@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/escape.h"
+#include "base/file.h"
 #include "cli/commands.h"
 #include "cli/gate/expect_arguments.h"
 #include "cli/output.h"
@@ -31,6 +32,12 @@ struct VerifyArguments {
   Option gate;
   Option gate_pin;
   ExpectArguments expect;
+  Option event_log;
+  Option cmdline;
+  Option challenge;
+  Option token_key;
+  Option baseline;
+  bool strict = false;
   bool json = false;
 };
 
@@ -40,12 +47,40 @@ void check_usage(const VerifyArguments& arguments) {
                    "without --gate, --workload picks from --initdata, which was not given");
   }
   if (arguments.gate_pin && !arguments.gate) throw BadInput("usage", "--gate-pin needs --gate");
-  arguments.trust.check_files({arguments.initdata, arguments.expect.file});
+  if (arguments.baseline && !arguments.strict) throw BadInput("usage", "--baseline needs --strict");
+  if (arguments.event_log && arguments.trust.evidence.size() > 1) {
+    throw BadInput("usage", "--event-log is the log of one guest, so give one file of evidence");
+  }
+  if (arguments.challenge == "")
+    throw BadInput("usage", "--challenge is empty; is a shell variable unset?");
+  arguments.trust.check_files({arguments.initdata, arguments.expect.file, arguments.event_log,
+                               arguments.token_key, arguments.baseline});
 }
+
+template <typename Parse>
+auto load_file(const Option& path, Parse parse) -> std::optional<decltype(parse(""))> {
+  if (!path) return std::nullopt;
+  const std::string bytes = read_file(*path, verifier::kMaxEventLogSize);
+  return within(display_name(*path), [&] { return parse(bytes); });
+}
+
+// All that a verdict depends on, besides the evidence.
+struct Rules {
+  verifier::Context context;
+  std::optional<gate::State> gate;
+  std::optional<verifier::EventLog> event_log;
+  std::optional<operations::Strict> strict;
+};
 
 verifier::Context load_context(const VerifyArguments& arguments) {
   verifier::Context context = arguments.trust.load();
   arguments.expect.load(context, arguments.gate.has_value());
+  if (arguments.challenge && context.expected.report_data) {
+    throw BadInput("usage", "give either --challenge or a nonce");
+  }
+  context.expected.challenge = arguments.challenge;
+  context.expected.cmdline = arguments.cmdline;
+  context.token_key = load_file(arguments.token_key, verifier::parse_token_key);
   if (arguments.initdata) {
     operations::expect_initdata(load_source(*arguments.initdata, arguments.workload), context);
   }
@@ -110,13 +145,26 @@ Lines describe(const Error& error, Exit exit, const std::string& file,
   return lines;
 }
 
-Lines judge(const std::string& file, const verifier::Context& context,
-            const std::optional<gate::State>& trusted, const VerifyArguments& arguments) {
+operations::Attestation load_attestation(const std::string& file, const Rules& rules) {
+  const std::string bytes = read_file(file, verifier::kMaxEvidenceSize);
+  return within(display_name(file), [&] {
+    operations::Attestation attestation = operations::parse_attestation(bytes);
+    auto* evidence = std::get_if<verifier::Evidence>(&attestation);
+    if (evidence != nullptr) evidence->event_log = rules.event_log;
+    if (evidence == nullptr && rules.event_log)
+      throw BadInput("usage", "--event-log needs evidence, and this is a token");
+    return attestation;
+  });
+}
+
+Lines judge(const std::string& file, const Rules& rules, const VerifyArguments& arguments) {
   try {
-    const verifier::Evidence evidence = verifier::read_evidence(file);
-    return describe(trusted ? operations::verify_with_gate(evidence, context, *trusted)
-                            : operations::verify_evidence(evidence, context),
-                    file, arguments);
+    const operations::Attestation attestation = load_attestation(file, rules);
+    const operations::Strict* strict = rules.strict ? &*rules.strict : nullptr;
+    return describe(
+        rules.gate ? operations::verify_with_gate(attestation, rules.context, *rules.gate, strict)
+                   : operations::verify_evidence(attestation, rules.context, strict),
+        file, arguments);
   } catch (const BadInput& error) {
     return describe(error, Exit::kBadInput, file, arguments);
   } catch (const CannotDecide& error) {
@@ -129,20 +177,23 @@ Lines judge(const std::string& file, const verifier::Context& context,
 
 Exit run_verify(const VerifyArguments& arguments) {
   check_usage(arguments);
-  const verifier::Context context = load_context(arguments);
-  const std::optional<gate::State> trusted = load_gate(arguments);
+  Rules rules = {load_context(arguments), load_gate(arguments),
+                 load_file(arguments.event_log, verifier::parse_event_log)};
+  if (arguments.strict) {
+    rules.strict.emplace(load_file(arguments.baseline, operations::read_baseline)
+                             .value_or(policy::audit::Baseline()));
+  }
   const std::vector<std::string>& files = arguments.trust.evidence;
   std::vector<Exit> exits;
   in_parallel(
-      files.size(), "verified",
-      [&](size_t index) { return judge(files[index], context, trusted, arguments); },
+      files.size(), "verified", [&](size_t index) { return judge(files[index], rules, arguments); },
       [&](const Lines& lines) {
         if (!lines.message.empty()) print_message(lines.message);
         if (!lines.result.empty()) print_result(lines.result);
         exits.push_back(lines.exit);
       });
   if (files.size() > 1 && !arguments.json) {
-    for (const verifier::Warning& warning : context.policy_warnings) {
+    for (const verifier::Warning& warning : rules.context.policy_warnings) {
       print_result("WARNING: " + warning.message);
     }
     const auto count = [&](Exit exit) { return std::ranges::count(exits, exit); };
@@ -170,6 +221,18 @@ void add_verify(Command program) {
   command.optional("--workload", arguments.workload, "NAME",
                    "Which one of SRC; or without SRC, of the gate");
   arguments.expect.declare(command);
+  command.optional("--challenge", arguments.challenge, "TEXT",
+                   "For a key broker's request or a token: the nonce that was issued");
+  command.optional("--event-log", arguments.event_log, "FILE",
+                   "TDX's or a vTPM's log, which must replay");
+  command.optional("--cmdline", arguments.cmdline, "TEXT",
+                   "The kernel's command line, to be compared with the evidence and judged");
+  command.optional("--token-key", arguments.token_key, "FILE",
+                   "For an EAR token: the key or certificate of your Trustee");
+  command.flag("--strict", arguments.strict,
+               "The decision to release a key: accept no skipped check, warning or high finding");
+  command.optional("--baseline", arguments.baseline, "FILE",
+                   "With --strict, waive the findings that FILE names");
   command.flag("--json", arguments.json, "Print a line of JSON for each file");
   command.footer(
       "A check that lacks its input leaves the verdict undecided, unless it is skipped.");

@@ -46,6 +46,9 @@ set(supporting_headers
   policy/rego/shortcuts.h policy/rego/statement_order.h policy/rego/stepper.h
   policy/rego/string_index.h policy/rego/value.h policy/rego/value_json.h
   policy/rego/builtins/builtins.h
+  verifier/boot/firmware.h verifier/boot/guest.h verifier/boot/registers.h
+  verifier/boot/snp_launch.h verifier/boot/tdx_launch.h
+  verifier/event_log.h verifier/kbs_request.h verifier/token.h
   verifier/appraise.h verifier/certificate_checks.h verifier/check.h verifier/collateral.h
   verifier/evidence.h verifier/evidence_text.h verifier/expectations.h verifier/inspect.h
   verifier/json_member.h verifier/memo.h verifier/mismatch.h verifier/openssl.h verifier/pem.h

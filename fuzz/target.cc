@@ -20,9 +20,9 @@ std::string Target::missing() const {
 }
 
 std::span<const Target* const> all_targets() {
-  static constexpr std::array kAll = {&kInitdata, &kJson,      &kRego, &kRegex,
-                                      &kAllowVar, &kRoundTrip, &kPipe, &kEvidence,
-                                      &kDenial,   &kManifest,  &kGuard};
+  static constexpr std::array kAll = {&kInitdata,  &kJson, &kRego,     &kRegex,  &kAllowVar,
+                                      &kRoundTrip, &kPipe, &kEvidence, &kDenial, &kManifest,
+                                      &kGuard,     &kBoot, &kCmdline};
   return kAll;
 }
 

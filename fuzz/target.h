@@ -31,8 +31,8 @@ struct Target {
 std::span<const Target* const> all_targets();
 
 // Each is in the file of its name in targets/.
-extern const Target kAllowVar, kDenial, kEvidence, kGuard, kInitdata, kJson, kManifest, kPipe,
-    kRegex, kRego, kRoundTrip;
+extern const Target kAllowVar, kBoot, kCmdline, kDenial, kEvidence, kGuard, kInitdata, kJson,
+    kManifest, kPipe, kRegex, kRego, kRoundTrip;
 
 // An input of several parts has a line "--" between them. Missing ones are empty.
 Parts parts_of(std::string_view input, size_t count = 0);

@@ -75,6 +75,12 @@ std::string Source::digest() const { return verbatim::digest(algorithm, measured
 
 std::string Source::host_data() const { return fit_digest(digest(), TeeField::kSnpHostData); }
 
+std::string Source::azure_pcr8() const { return azure_pcr_for(digest()); }
+
+std::string azure_pcr_for(const std::string& digest) {
+  return verbatim::digest(HashAlgorithm::kSha256, std::string(32, '\0') + digest.substr(0, 32));
+}
+
 std::string Source::mr_config_id() const { return fit_digest(digest(), TeeField::kTdxMrConfigId); }
 
 std::vector<Source> read_sources(std::string_view bytes, std::string_view name) {

@@ -45,7 +45,11 @@ struct Source {
   std::string digest() const;
   std::string host_data() const;     // SEV-SNP, 32 bytes.
   std::string mr_config_id() const;  // TDX, 48 bytes.
+  std::string azure_pcr8() const;    // After one extension from zero.
 };
+
+// What PCR 8 of Azure's vTPM holds for init-data with this digest.
+std::string azure_pcr_for(const std::string& digest);
 
 // Every document in `bytes`, whose form is told by content; at least one. `name` is for messages.
 // Throws BadInput.

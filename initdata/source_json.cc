@@ -15,6 +15,7 @@ Json::Object to_json(const Source& source) {
       {"digest", to_hex(source.digest())},
       {"host_data", to_hex(source.host_data())},
       {"mr_config_id", to_hex(source.mr_config_id())},
+      {"pcr8", to_hex(source.azure_pcr8())},
       {"policy_sha256",
        source.policy ? Json(to_hex(digest(HashAlgorithm::kSha256, *source.policy))) : Json()},
       {"document", source.data ? "initdata" : "policy"},

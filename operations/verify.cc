@@ -26,8 +26,17 @@ Answer Verified::answer() const {
   return Answer::kCannotDecide;
 }
 
-Verified verify_evidence(const verifier::Evidence& evidence, const verifier::Context& context) {
-  return {verifier::verify(evidence, context)};
+Attestation parse_attestation(std::string_view file) {
+  if (auto token = verifier::parse_token(file)) return *std::move(token);
+  return verifier::parse_evidence(file);
+}
+
+Verified verify_evidence(const Attestation& attestation, const verifier::Context& context,
+                         const Strict* strict) {
+  Verified verified = {
+      std::visit([&](const auto& each) { return verifier::verify(each, context); }, attestation)};
+  if (strict != nullptr) strict->judge(context, verified.verification);
+  return verified;
 }
 
 Answer overall(std::span<const Answer> answers) {

@@ -9,13 +9,16 @@ namespace verbatim::operations {
 namespace {
 
 // This only picks the documents to expect. The verifier decides whether the evidence binds one.
-std::vector<std::string> claimed_workloads(const verifier::Evidence& evidence,
+std::vector<std::string> claimed_workloads(const Attestation& attestation,
                                            const std::optional<initdata::Source>& given,
                                            const gate::State& state) {
   std::vector<std::string> names;
   for (const auto& [name, revision] : state.workloads) {
     if (given && given->measured != revision.content) continue;
-    if (verifier::claims_initdata(evidence, revision.digest)) names.push_back(name);
+    const auto claims = [&digest = revision.digest](const auto& each) {
+      return verifier::claims_initdata(each, digest);
+    };
+    if (std::visit(claims, attestation)) names.push_back(name);
   }
   return names;
 }
@@ -29,14 +32,13 @@ verifier::Context expecting(const gate::Revision& revision, verifier::Context co
 
 }  // namespace
 
-Verified verify_with_gate(const verifier::Evidence& evidence, const verifier::Context& context,
-                          const gate::State& state) {
+Verified verify_with_gate(const Attestation& attestation, const verifier::Context& context,
+                          const gate::State& state, const Strict* strict) {
   const std::optional<initdata::Source>& given = context.expected.initdata;
-  std::vector<std::string> names = claimed_workloads(evidence, given, state);
-  Verified verified =
-      names.empty() || given
-          ? verify_evidence(evidence, context)
-          : verify_evidence(evidence, expecting(state.workloads.at(names[0]), context));
+  std::vector<std::string> names = claimed_workloads(attestation, given, state);
+  const verifier::Context used =
+      names.empty() || given ? context : expecting(state.workloads.at(names[0]), context);
+  Verified verified = verify_evidence(attestation, used);
   verifier::Finding& finding = verified.verification.checks[verifier::Check::kInitdata];
   if (names.empty() && finding.result != verifier::Result::kFail) {
     finding = verifier::fail(
@@ -44,6 +46,7 @@ Verified verify_with_gate(const verifier::Evidence& evidence, const verifier::Co
         fmt::format("the evidence carries no digest that the gate accepts at {}", state.head()));
   }
   if (finding.result == verifier::Result::kPass) verified.workloads = std::move(names);
+  if (strict != nullptr) strict->judge(used, verified.verification);
   return verified;
 }
 

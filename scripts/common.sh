@@ -8,7 +8,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 build_packages=(
   cmake dpkg-dev file g++ make ninja-build openssl pkg-config python3
   libbenchmark-dev libcli11-dev libcurl4-openssl-dev libfmt-dev libgtest-dev libre2-dev
-  libseccomp-dev libssl-dev libyaml-dev nlohmann-json3-dev zlib1g-dev
+  libseccomp-dev libssl-dev libtomlplusplus-dev libyaml-dev nlohmann-json3-dev zlib1g-dev
   libarchive-dev libblkid-dev libbz2-dev libelf-dev libext2fs-dev liblzma-dev libprotozero-dev
   libzstd-dev bubblewrap cryptsetup-bin e2fsprogs erofs-utils fakeroot fdisk
 )
@@ -72,9 +72,10 @@ cargo_folder() {
   echo "$cache/cargo-$(cat tests/oracle/rust/{Cargo.*,src/*} <(cargo --version) | key_of_input)"
 }
 
-# Go, Rust and npm, for the programs that tests compare with, unless there are some already.
+# Go, Rust, npm and pip, for the programs that tests compare with, unless there are some already.
 install_oracle_tools() {
   command -v npm > /dev/null || install_packages npm
+  command -v pip3 > /dev/null || install_packages python3-pip
   if ! command -v go > /dev/null; then
     # Debian 12's is too old for Kubernetes's libraries.
     install_from_conda build/go go

@@ -26,6 +26,24 @@ Finding check_measurement(std::string_view measurement, const Expectations& expe
                           describe(*expected.measurement)));
 }
 
+Finding check_registers(const boot::Registers& found, const Expectations& expected) {
+  Finding finding = check_measurement(found.measurement, expected);
+  if (finding.result == Result::kFail) return finding;
+  std::string compared = "MRTD";
+  for (size_t i = 0; i < expected.rtmrs.size(); ++i) {
+    if (!expected.rtmrs[i]) continue;
+    if (!found.rtmrs) return fail("rtmr_mismatch", "RTMRs are expected, and SEV-SNP has none");
+    if (found.rtmrs->at(i) != expected.rtmrs[i]) {
+      return fail("rtmr_mismatch",
+                  fmt::format("RTMR{} is {}, not {}", i, to_hex(found.rtmrs->at(i)),
+                              to_hex(*expected.rtmrs[i])));
+    }
+    compared += fmt::format(", RTMR{}", i);
+  }
+  return finding.result == Result::kPass && found.rtmrs ? pass("as expected: " + compared)
+                                                        : finding;
+}
+
 Finding check_nonce(std::string_view field, std::string_view report_data,
                     const Expectations& expected) {
   if (!expected.report_data) {

@@ -2,6 +2,7 @@
 
 #include <string_view>
 
+#include "verifier/boot/registers.h"
 #include "verifier/check.h"
 #include "verifier/expectations.h"
 #include "verifier/mismatch.h"
@@ -10,6 +11,9 @@
 namespace verbatim::verifier {
 
 Finding check_measurement(std::string_view measurement, const Expectations& expected);
+
+// The measurement, and any RTMRs that are expected.
+Finding check_registers(const boot::Registers& found, const Expectations& expected);
 
 Finding check_nonce(std::string_view field, std::string_view report_data,
                     const Expectations& expected);

@@ -94,11 +94,24 @@ void Checklist::conclude(const Skips& skips) {
     }
     if (skips.contains(check) && finding.result != Result::kAbsent) finding = skipped(finding);
   }
+  for (auto& [id, finding] : added_) {
+    if (!is_authentic() && finding.result == Result::kPass) finding = not_authenticated();
+  }
+}
+
+std::vector<std::pair<std::string_view, const Finding*>> Checklist::all() const {
+  std::vector<std::pair<std::string_view, const Finding*>> named;
+  for (const Check check : kAllChecks) {
+    if ((*this)[check].result != Result::kAbsent)
+      named.emplace_back(name_of(check), &(*this)[check]);
+  }
+  for (const auto& [id, finding] : added_) named.emplace_back(id, &finding);
+  return named;
 }
 
 Verdict Checklist::verdict() const {
   Result worst = is_authentic() ? Result::kPass : Result::kUndecided;
-  for (const Finding& finding : findings_) worst = std::max(worst, finding.result);
+  for (const auto& [id, finding] : all()) worst = std::max(worst, finding->result);
   if (worst == Result::kPass || worst == Result::kSkipped) return Verdict::kAccepted;
   return worst == Result::kUndecided ? Verdict::kUndecided : Verdict::kRejected;
 }

@@ -5,6 +5,8 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 namespace verbatim::verifier {
 
@@ -49,6 +51,13 @@ struct Warning {
   std::string message;  // Already escaped.
 };
 
+// What weakens or voids a guest.
+struct GuestFinding {
+  std::string id;       // Stable, for programs.
+  std::string subject;  // Raw bytes that tell apart the findings of one id, such as a parameter.
+  std::string message;  // Already escaped.
+};
+
 Finding pass(std::string message);
 Finding fail(std::string reason, std::string message);
 // The message says what would settle it.
@@ -72,6 +81,13 @@ class Checklist {
   Finding& operator[](Check check) { return findings_[static_cast<size_t>(check)]; }
   const Finding& operator[](Check check) const { return findings_[static_cast<size_t>(check)]; }
 
+  // A check that only some input calls for, such as that of an event log. None can be skipped.
+  void add(std::string id, Finding finding) {
+    added_.emplace_back(std::move(id), std::move(finding));
+  }
+  // Each that is not absent, with its name.
+  std::vector<std::pair<std::string_view, const Finding*>> all() const;
+
   bool is_authentic() const;
 
   // Withdraws passes that rest on evidence that is not authentic, then applies `skips`.
@@ -81,6 +97,7 @@ class Checklist {
 
  private:
   std::array<Finding, kAllChecks.size()> findings_;
+  std::vector<std::pair<std::string, Finding>> added_;
 };
 
 }  // namespace verbatim::verifier

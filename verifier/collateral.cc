@@ -9,6 +9,9 @@
 #include "base/error.h"
 #include "base/escape.h"
 #include "base/file.h"
+#include "base/hex.h"
+#include "verifier/evidence_text.h"
+#include "verifier/json_member.h"
 #include "verifier/pem.h"
 #include "verifier/snp/certificate_table.h"
 #include "verifier/snp/leaf.h"
@@ -58,7 +61,8 @@ void append(std::vector<Type>& items, const std::vector<Type>& more) {
 }  // namespace
 
 bool Collateral::add(std::string_view file) {
-  if (!snp::is_certificate_table(file)) return add_x509(file) || add_document(file);
+  if (!snp::is_certificate_table(file))
+    return add_bundle(file) || add_x509(file) || add_document(file);
   Collateral table;
   bool found = false;
   for (const std::string_view entry : snp::read_certificate_table(file)) {
@@ -85,6 +89,32 @@ bool Collateral::add_document(std::string_view file) {
   if (info) tcb_infos_.push_back(info);
   if (identity) qe_identities_.push_back(identity);
   return info || identity;
+}
+
+// The signed documents are strings there, so their bytes are as Intel served them.
+bool Collateral::add_bundle(std::string_view file) {
+  const std::optional<std::string> text = json_text_of(file);
+  if (!text || text->find("\"tcb_info_signature\"") == std::string::npos) return false;
+  const Json bundle = Json::parse(*text);
+  Collateral found;
+  const auto add_part = [&](const std::string& bytes) {
+    if (!found.add_x509(bytes) && !found.add_document(bytes)) {
+      throw BadInput("not_collateral", "this is no certificate, CRL or document for TDX");
+    }
+  };
+  for (const char* key :
+       {"root_ca_crl", "pck_crl", "tcb_info_issuer_chain", "qe_identity_issuer_chain"}) {
+    member(bundle, key, [&](const Json& value) { add_part(bytes_of(value)); });
+  }
+  for (const auto& names : {std::pair("tcb_info", "tcbInfo"), {"qe_identity", "enclaveIdentity"}}) {
+    const std::string signature = member(bundle, std::string(names.first) + "_signature", bytes_of);
+    member(bundle, names.first, [&](const Json& body) {
+      add_part(fmt::format(R"({{"{}":{},"signature":"{}"}})", names.second, body.string(),
+                           to_hex(signature)));
+    });
+  }
+  add(found);
+  return true;
 }
 
 bool Collateral::add_x509(std::string_view file) {

@@ -16,8 +16,8 @@ namespace verbatim::verifier {
 class Collateral {
  public:
   // Adds what a file holds, and returns whether that was anything: DER, PEM, an SEV-SNP
-  // certificate table, TCB info or a QE identity. Throws BadInput, adding nothing, if it is
-  // damaged.
+  // certificate table, TCB info, a QE identity or dcap-qvl's bundle of them. Throws BadInput,
+  // adding nothing, if it is damaged.
   bool add(std::string_view file);
   void add(const Collateral& other);
   void add(Certificate certificate);
@@ -39,6 +39,7 @@ class Collateral {
   void add_all_but_certificates(const Collateral& other);
   bool add_x509(std::string_view file);
   bool add_document(std::string_view file);
+  bool add_bundle(std::string_view file);
 
   std::vector<Certificate> certificates_;
   std::set<std::string> fingerprints_;

@@ -19,8 +19,6 @@ namespace {
 
 using verifier::member;
 
-// Room for a quote with its event log.
-constexpr size_t kMaxEvidenceSize = size_t{8} << 20;
 // Paths are tried in every combination, so the host may not offer many certificates.
 constexpr size_t kMaxAttached = 16;
 
@@ -100,10 +98,28 @@ Evidence parse_azure(const Json& json) {
   return evidence;
 }
 
+KbsRequest read_request(const Json& json) {
+  const Json* devices = json.at("tee-evidence").find("additional_evidence");
+  KbsRequest request = member(json, "runtime-data", [&](const Json& data) {
+    return read_runtime_data(data, devices != nullptr ? devices->string() : "");
+  });
+  if (const Json* initdata = json.find("init-data"); initdata != nullptr && !initdata->is_null()) {
+    request.initdata =
+        member(json, "init-data", [](const Json& value) { return value.at("body").string(); });
+  }
+  return request;
+}
+
 Evidence parse_json(const Json& json) {
   const auto has = [&](std::string_view key) { return json.find(key) != nullptr; };
   if (has("hcl_report") || (has("report") && has("quote"))) return parse_azure(json);
-  if (has("quote")) return member(json, "quote", read_hardware);
+  if (has("quote")) {
+    Evidence evidence = member(json, "quote", read_hardware);
+    if (const Json* log = json.find("cc_eventlog"); log != nullptr && !log->is_null()) {
+      evidence.attached_log = log->is_string() ? log->string() : log->dump();
+    }
+    return evidence;
+  }
   if (has("attestation_report")) {
     Evidence evidence = member(json, "attestation_report", read_hardware);
     if (has("cert_chain")) {
@@ -111,7 +127,14 @@ Evidence parse_json(const Json& json) {
     }
     return evidence;
   }
-  // Envelopes, such as the body of a request to Trustee's key broker.
+  if (has("runtime-data") && has("tee-evidence")) {
+    Evidence evidence = member(json, "tee-evidence", parse_json);
+    // Earlier versions of the protocol bind other text.
+    if (json.at("tee-evidence").find("primary_evidence") != nullptr)
+      evidence.request = read_request(json);
+    return evidence;
+  }
+  // Other envelopes.
   for (const char* key : {"evidence", "tee-evidence", "primary_evidence"}) {
     if (has(key)) return member(json, key, parse_json);
   }

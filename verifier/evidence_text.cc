@@ -9,6 +9,8 @@
 #include "base/error.h"
 #include "base/escape.h"
 #include "base/hex.h"
+#include "base/text.h"
+#include "base/utf8.h"
 #include "verifier/snp/report.h"
 
 namespace verbatim::verifier {
@@ -81,6 +83,17 @@ std::string from_any_base64(std::string_view text) {
   if (!padded.ends_with('=')) padded.append((4 - padded.size() % 4) % 4, '=');
   return from_base64(padded, text.find_first_of("-_") == text.npos ? Base64Alphabet::kStandard
                                                                    : Base64Alphabet::kUrlSafe);
+}
+
+std::optional<std::string> text_of_file(std::string_view file) {
+  const bool is_utf16 = file.starts_with("\xFF\xFE") || file.starts_with("\xFE\xFF");
+  if (!is_utf16 && utf8::find_invalid(file)) return std::nullopt;
+  return std::string(utf8::trim(decode_text_file(file)));
+}
+
+std::optional<std::string> json_text_of(std::string_view file) {
+  std::optional<std::string> text = text_of_file(file);
+  return text && text->starts_with('{') ? text : std::nullopt;
 }
 
 std::string decode_text(std::string_view text) {

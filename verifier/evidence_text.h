@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -11,6 +12,11 @@ namespace verbatim::verifier {
 
 // In either alphabet, with or without padding.
 std::string from_any_base64(std::string_view text);
+
+// A file's text without white space around it, or nothing if it is binary.
+std::optional<std::string> text_of_file(std::string_view file);
+// The same, if it also starts as a JSON object does.
+std::optional<std::string> json_text_of(std::string_view file);
 
 // Hexadecimal or base64, with any white space.
 std::string decode_text(std::string_view text);

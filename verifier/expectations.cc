@@ -7,22 +7,16 @@
 #include "base/hex.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "verifier/json_member.h"
 
 namespace verbatim::verifier {
 namespace {
 
 constexpr size_t kMeasurementSize = 48;
 constexpr size_t kReportDataSize = 64;
-constexpr unsigned kPcrCount = 24;
-
-template <typename Integer = uint8_t>
-Integer number_up_to(std::type_identity_t<Integer> maximum, const Json& json) {
-  const uint64_t value = json.unsigned_integer();
-  if (value > maximum) {
-    throw BadInput("expect_range", fmt::format("{} is not between 0 and {}", value, maximum));
-  }
-  return static_cast<Integer>(value);
-}
+constexpr size_t kMaxGuests = 1024;
+constexpr std::string_view kGuests = "measurements";
+constexpr std::string_view kGuestKeys = "measurement, rtmr0 to rtmr3, pcrs, cmdline, shim, inputs";
 
 snp::Tcb parse_minimum_tcb(const Json& json) {
   snp::Tcb minimum;
@@ -51,23 +45,33 @@ std::set<tdx::Status> parse_statuses(const Json& json) {
   return statuses;
 }
 
-std::map<unsigned, std::string> parse_pcrs(const Json& json) {
-  std::map<unsigned, std::string> pcrs;
+boot::Guest parse_guest(const Json& json) {
+  if (json.is_string()) return {parse_measurement(json.string())};
+  boot::Guest guest;
   for (const auto& member : json.object()) {
     within(quote_start(member.first), [&] {
-      unsigned index = 0;
-      while (index < kPcrCount && member.first != std::to_string(index)) ++index;
-      if (index == kPcrCount) throw BadInput("expect_unknown_key", "a PCR's number is 0 to 23");
-      pcrs[index] = from_hex(member.second.string());
-      if (pcrs[index].size() != 32) throw BadInput("measurement_size", "a PCR has 32 bytes");
+      if (read_guest_member(member.first, member.second, guest)) return;
+      throw BadInput("expect_unknown_key", fmt::format("unknown key; choose from {}", kGuestKeys));
     });
   }
-  return pcrs;
+  if (!guest.measurement) throw BadInput("expect_guests", "it has no \"measurement\"");
+  return guest;
+}
+
+std::vector<boot::Guest> parse_guests(const Json& json) {
+  if (json.array().empty() || json.array().size() > kMaxGuests) {
+    throw BadInput("expect_guests", fmt::format("list 1 to {} guests", kMaxGuests));
+  }
+  std::vector<boot::Guest> guests;
+  for (const Json& item : json.array()) {
+    within(fmt::format("item {}", guests.size() + 1), [&] { guests.push_back(parse_guest(item)); });
+  }
+  return guests;
 }
 
 void read_member(std::string_view key, const Json& value, Expectations& expected) {
-  if (key == "measurement") {
-    expected.measurement = parse_measurement(value.string());
+  if (key == kGuests) {
+    expected.guests = parse_guests(value);
   } else if (key == "nonce") {
     expected.report_data = parse_nonce(value.string());
   } else if (key == "vmpl") {
@@ -78,21 +82,19 @@ void read_member(std::string_view key, const Json& value, Expectations& expected
     expected.product = parse_product(value.string());
   } else if (key == "minimum_tcb") {
     expected.minimum_tcb = parse_minimum_tcb(value);
-  } else if (key == "rtmr0" || key == "rtmr1" || key == "rtmr2" || key == "rtmr3") {
-    expected.rtmrs.at(static_cast<size_t>(key.back() - '0')) = parse_measurement(value.string());
   } else if (key == "accepted_tcb_statuses") {
     expected.accepted_tcb_statuses = parse_statuses(value);
   } else if (key == "minimum_tcb_evaluation_data_number") {
     expected.minimum_tcb_evaluation_data_number = number_up_to<uint32_t>(UINT32_MAX, value);
   } else if (key == "azure_vtpm") {
     expected.azure_vtpm = value.boolean();
-  } else if (key == "pcrs") {
-    expected.pcrs = parse_pcrs(value);
   } else {
-    throw BadInput("expect_unknown_key",
-                   "unknown key; choose from measurement, nonce, vmpl, allow_migration_agent, "
-                   "product, minimum_tcb, rtmr0 to rtmr3, accepted_tcb_statuses, "
-                   "minimum_tcb_evaluation_data_number, azure_vtpm, pcrs");
+    throw BadInput(
+        "expect_unknown_key",
+        fmt::format("unknown key; choose from {}, {}, nonce, vmpl, allow_migration_agent, "
+                    "product, minimum_tcb, accepted_tcb_statuses, "
+                    "minimum_tcb_evaluation_data_number, azure_vtpm",
+                    kGuestKeys, kGuests));
   }
 }
 
@@ -125,10 +127,61 @@ std::string parse_nonce(std::string_view hex) {
 Expectations parse_expectations(std::string_view file) {
   const Json json = Json::parse(decode_text_file(file));
   Expectations expected;
+  boot::Guest guest;
   for (const auto& member : json.object()) {
-    within(quote_start(member.first), [&] { read_member(member.first, member.second, expected); });
+    within(quote_start(member.first), [&] {
+      if (!read_guest_member(member.first, member.second, guest)) {
+        read_member(member.first, member.second, expected);
+      } else if (json.find(kGuests) != nullptr) {
+        throw BadInput("expect_guests",
+                       "beside \"measurements\", this belongs in each of its items");
+      }
+    });
   }
+  expected.expect(guest);
   return expected;
+}
+
+void Expectations::expect(const boot::Guest& guest) {
+  measurement = guest.measurement;
+  rtmrs = guest.rtmrs;
+  pcrs = guest.pcrs;
+  inputs = guest.inputs;
+}
+
+std::string expectations_text(const Json::Object& members) {
+  std::string text;
+  for (const auto& [key, value] : members) {
+    text += fmt::format("{}\n  {}: ", text.empty() ? "{" : ",", Json(key).dump());
+    if (key != kGuests) {
+      text += value.dump();
+      continue;
+    }
+    for (const Json& guest : value.array()) {
+      text += fmt::format("{}\n    {}", &guest == value.array().data() ? "[" : ",", guest.dump());
+    }
+    text += "\n  ]";
+  }
+  return text + "\n}\n";
+}
+
+Json::Object with_another_guest(std::string_view file, const boot::Guest& guest) {
+  const Expectations old = parse_expectations(file);
+  Json::Array guests;
+  for (const boot::Guest& each : old.guests) guests.emplace_back(to_json(each));
+  if (const Json::Object only = to_json(old.guest()); !only.empty()) guests.emplace_back(only);
+  const Json added = to_json(guest);
+  std::erase_if(guests, [&](const Json& each) { return each.dump() == added.dump(); });
+  guests.push_back(added);
+  parse_guests(guests);
+
+  Json::Object members = Json::parse(decode_text_file(file)).object();
+  std::erase_if(members, [](const auto& member) {
+    boot::Guest ignored;
+    return member.first == kGuests || read_guest_member(member.first, member.second, ignored);
+  });
+  members.emplace_back(kGuests, std::move(guests));
+  return members;
 }
 
 }  // namespace verbatim::verifier

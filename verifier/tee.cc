@@ -20,6 +20,8 @@ TeeClaims claims(const snp::Report& report) {
   return all;
 }
 
+boot::Registers registers(const snp::Report& report) { return {report.measurement}; }
+
 Inspection describe(const snp::Report& report, const Collateral& attached) {
   const std::vector<snp::Leaf> leaves = snp::leaves_in(attached);
   const auto leaf = leaves.size() == 1 ? std::optional(leaves.front()) : std::nullopt;
@@ -42,6 +44,8 @@ TeeClaims claims(const tdx::Quote& quote) {
           ""};
 }
 
+boot::Registers registers(const tdx::Quote& quote) { return {quote.body.mr_td, quote.body.rtmrs}; }
+
 // RTMR3 is left out: the running guest extends it.
 Inspection describe(const tdx::Quote& quote, const Collateral& /*attached*/) {
   return {.tee = "tdx",
@@ -56,6 +60,13 @@ Inspection describe(const tdx::Quote& quote, const Collateral& /*attached*/) {
 
 TeeClaims claims_of(const Evidence& evidence) {
   return std::visit([](const auto& hardware) { return claims(hardware); }, evidence.hardware);
+}
+
+boot::Registers registers_of(const Evidence& evidence) {
+  boot::Registers all =
+      std::visit([](const auto& hardware) { return registers(hardware); }, evidence.hardware);
+  if (evidence.vtpm && evidence.vtpm->quote) all.pcrs = evidence.vtpm->quote->pcrs;
+  return all;
 }
 
 bool claims_initdata(const Evidence& evidence, const std::string& digest) {

@@ -23,6 +23,9 @@ struct TeeClaims {
 
 TeeClaims claims_of(const Evidence& evidence);
 
+// With a vTPM's PCRs.
+boot::Registers registers_of(const Evidence& evidence);
+
 // Whether the evidence says that its init-data has this digest.
 bool claims_initdata(const Evidence& evidence, const std::string& digest);
 

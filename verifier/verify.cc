@@ -4,6 +4,8 @@
 #include <array>
 
 #include "base/error.h"
+#include "verifier/boot/appraise.h"
+#include "verifier/request_checks.h"
 #include "verifier/tee.h"
 
 namespace verbatim::verifier {
@@ -41,10 +43,20 @@ TrustMaterial trust_material_for(const Evidence& evidence, const Context& contex
 
 Verification verify(const Evidence& evidence, const Context& context) {
   const TrustMaterial material = trust_material_for(evidence, context);
-  Verification verification = check_hardware(evidence, material, context.expected);
+  const boot::Registers registers = registers_of(evidence);
+  Expectations expected = context.expected;
+  boot::expect_nearest_guest(registers, expected);
+  const auto other_challenge = expect_request(evidence.request, nonce_of(evidence), expected);
+
+  Verification verification = check_hardware(evidence, material, expected);
   std::vector<Warning>& warnings = verification.warnings;
-  appraise_vtpm(evidence.vtpm, claims_of(evidence).report_data, context.expected,
-                verification.checks, warnings);
+  appraise_vtpm(evidence.vtpm, claims_of(evidence).report_data, expected, verification.checks,
+                warnings);
+  if (other_challenge) verification.checks[Check::kNonce] = *other_challenge;
+  boot::appraise(registers,
+                 {evidence.event_log ? &*evidence.event_log : nullptr, evidence.attached_log},
+                 expected, verification);
+  if (evidence.request) appraise_request(evidence, expected, verification);
   warnings.insert(warnings.begin(), context.policy_warnings.begin(), context.policy_warnings.end());
   verification.checks.conclude(context.skips);
   if (!verification.checks.is_authentic()) verification.grade.reset();

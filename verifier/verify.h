@@ -11,6 +11,7 @@
 #include "verifier/expectations.h"
 #include "verifier/tdx/grade.h"
 #include "verifier/timestamp.h"
+#include "verifier/token.h"
 #include "verifier/trust_material.h"
 #include "verifier/trust_roots.h"
 
@@ -26,9 +27,16 @@ struct Context {
   Skips skips;
   // What is wrong with the policy in `expected`, from a caller that can evaluate it.
   std::vector<Warning> policy_warnings;
+  std::optional<TokenKey> token_key;
 
   // Trusts the one certificate in `file` instead of the vendors' roots. Throws BadInput.
   void trust_insecurely(std::string_view file);
+};
+
+// What stands in the way of releasing a key.
+struct Obstacle {
+  GuestFinding finding;
+  std::optional<std::string> waiver;  // The reason that a baseline gives.
 };
 
 struct Verification {
@@ -40,6 +48,9 @@ struct Verification {
   std::optional<tdx::Grade> grade;  // AMD publishes no signed status.
   Time time;
   bool insecure_trust_root = false;
+  std::vector<GuestFinding> guest_findings;  // Most are among `warnings` too.
+  std::vector<Obstacle> obstacles;           // Only a strict verification looks for them.
+  Json public_key;  // The guest's, if the evidence binds a request with one.
 
   // Whether a check is undecided for want of something that the vendor publishes.
   bool lacks_collateral() const;
@@ -50,5 +61,6 @@ TrustMaterial trust_material_for(const Evidence& evidence, const Context& contex
 
 // Authenticates and appraises. Threads may share `context`.
 Verification verify(const Evidence& evidence, const Context& context);
+Verification verify(const Token& token, const Context& context);
 
 }  // namespace verbatim::verifier

@@ -90,8 +90,7 @@ void keep_worse(Finding& finding, Finding other) {
 }  // namespace
 
 std::string initdata_pcr_for(const std::string& initdata_digest) {
-  return digest(HashAlgorithm::kSha256,
-                std::string(kPcrSize, '\0') + initdata_digest.substr(0, kPcrSize));
+  return initdata::azure_pcr_for(initdata_digest);
 }
 
 bool is_hcl_report(std::string_view bytes) { return bytes.starts_with("HCLA"); }

@@ -26,7 +26,7 @@ void ExpectArguments::declare(Command command) {
                    "The guest image's launch measurement: MEASUREMENT or MRTD");
   command.optional("--nonce", nonce, "HEX", "What REPORT_DATA must hold, before zeros");
   command.optional("--expect", file, "FILE",
-                   "Expected values as JSON; `verbatim inspect --write-expect` starts one");
+                   "Expected values as JSON; `verbatim measure --write-expect` writes them");
   command.repeated("--skip", skip, "CHECK,...",
                    "Any of revocation, tcb, debug, vmpl, measurement, nonce and initdata");
   command.flag("--azure-vtpm", azure_vtpm,
@@ -38,6 +38,9 @@ void ExpectArguments::load(verifier::Context& context, bool has_gate) const {
   if (file) {
     const std::string text = read_file(*file);
     expected = within(display_name(*file), [&] { return verifier::parse_expectations(text); });
+  }
+  if (measurement && !expected.guests.empty()) {
+    throw BadInput("usage", "--measurement: --expect lists its own measurements");
   }
   merge_flag("--measurement", measurement, verifier::parse_measurement, expected.measurement);
   merge_flag("--nonce", nonce, verifier::parse_nonce, expected.report_data);

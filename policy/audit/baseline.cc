@@ -42,7 +42,7 @@ FindingKey key_of(const Report& report, const Finding& finding, std::string_view
           finding.variable.value_or(""), finding.subject};
 }
 
-Baseline::Baseline(std::string_view bytes) {
+Baseline::Baseline(std::string_view bytes, std::span<const std::string_view> other_ids) {
   const Json document = Json::parse(decode_text_file(bytes));
   require_known_keys(document, std::array<std::string_view, 1>{"format"}, "waived");
   if (within("format", [&] { return document.at("format").unsigned_integer(); }) != kFormat) {
@@ -60,34 +60,45 @@ Baseline::Baseline(std::string_view bytes) {
         }
       }
       const std::string& id = item.at("id").string();
-      if (std::ranges::count(finding_kinds(), id, &FindingKind::id) == 0) {
-        throw BadInput("baseline_id", "no finding has the id " + quote_start(id));
+      const bool is_other = std::ranges::count(other_ids, id) > 0;
+      if (!is_other && std::ranges::count(finding_kinds(), id, &FindingKind::id) == 0) {
+        throw BadInput("baseline_id",
+                       "no finding has the id " + quote_start(id) + ", or it can never be waived");
       }
       const std::string reason = within("reason", [&] { return item.at("reason").string(); });
       if (utf8::trim(reason).empty()) throw BadInput("baseline_reason", "the reason is empty");
-      if (!entries_.emplace(pattern, Entry{reason}).second) {
+      // An audit cannot tell whether the others are in use.
+      if (!entries_.emplace(pattern, Entry{reason, is_other}).second) {
         throw BadInput("baseline_twice", "an earlier entry names the same finding");
       }
     });
   }
 }
 
+std::optional<std::string> Baseline::waiver_of(const FindingKey& key) {
+  std::optional<std::string> reason;
+  // Each way of leaving out parts after the id. The fullest comes last, and gives the reason.
+  for (unsigned given = 0; given < 1U << (kParts.size() - 1); ++given) {
+    Pattern pattern = {key[0]};
+    for (size_t i = 1; i < kParts.size(); ++i) {
+      if ((given >> (i - 1) & 1U) != 0) pattern[i] = key[i];
+    }
+    const auto found = entries_.find(pattern);
+    if (found == entries_.end()) continue;
+    found->second.is_used = true;
+    reason = found->second.reason;
+  }
+  return reason;
+}
+
+std::optional<std::string> Baseline::waiver_of(const std::string& id, const std::string& subject) {
+  return waiver_of({id, "", "", "", subject});
+}
+
 void Baseline::waive(Report& report, std::string_view workload) {
   if (entries_.empty()) return;
-  for (Finding& finding : report.findings) {
-    const FindingKey key = key_of(report, finding, workload);
-    // Each way of leaving out parts after the id. The fullest comes last, and gives the reason.
-    for (unsigned given = 0; given < 1U << (kParts.size() - 1); ++given) {
-      Pattern pattern = {key[0]};
-      for (size_t i = 1; i < kParts.size(); ++i) {
-        if ((given >> (i - 1) & 1U) != 0) pattern[i] = key[i];
-      }
-      const auto found = entries_.find(pattern);
-      if (found == entries_.end()) continue;
-      found->second.is_used = true;
-      finding.waiver = found->second.reason;
-    }
-  }
+  for (Finding& finding : report.findings)
+    finding.waiver = waiver_of(key_of(report, finding, workload));
 }
 
 void Baseline::add(Report& report, std::string_view workload, const std::string& reason) {

@@ -20,11 +20,14 @@ FindingKey key_of(const Report& report, const Finding& finding, std::string_view
 class Baseline {
  public:
   Baseline() = default;
-  // Throws BadInput, naming the entry.
-  explicit Baseline(std::string_view bytes);
+  // Besides the audit's findings, it may name those with `other_ids`. Throws BadInput, naming the
+  // entry.
+  Baseline(std::string_view bytes, std::span<const std::string_view> other_ids);
 
   // Sets the waiver of each finding that an entry names.
   void waive(Report& report, std::string_view workload);
+  // For one of `other_ids`.
+  std::optional<std::string> waiver_of(const std::string& id, const std::string& subject);
   // Adds an entry for each finding that has no waiver, and waives it.
   void add(Report& report, std::string_view workload, const std::string& reason);
 
@@ -41,6 +44,8 @@ class Baseline {
     std::string reason;
     bool is_used = false;
   };
+
+  std::optional<std::string> waiver_of(const FindingKey& key);
 
   std::map<Pattern, Entry> entries_;
 };

@@ -58,7 +58,8 @@ TEST(Api, BadArgumentsAreAnswersAndLeaveNoHandle) {
   verbatim_verifier* verifier = nullptr;
   for (const char* options :
        {R"({"skp":"nonce"})", R"({"skip":"chain"})", R"({"expect":{"mesurement":""}})",
-        R"({"workload":"web"})", R"({"insecure_trust_root":""})", "[]", "{"}) {
+        R"({"workload":"web"})", R"({"insecure_trust_root":""})", R"({"strict":1})",
+        R"({"baseline":{"format":1,"waived":[]}})", R"({"token_key":""})", "[]", "{"}) {
     EXPECT_CONTAINS(call(verbatim_verifier_new, nullptr, 0U, verbatim_bytes{}, options, &verifier),
                     "2 {")
         << options;
@@ -84,6 +85,40 @@ TEST(Api, ThreadsShareAPolicyButNoState) {
     EXPECT_TRUE(call(verbatim_decide, policy, bytes(denied)).starts_with("1 "));
   });
   verbatim_policy_free(policy);
+}
+
+TEST(Api, ThreadsShareAStrictVerifierOfSimulatedRequests) {
+  const TemporaryFolder folder;
+  for (const bool is_guarded : {false, true}) {
+    const std::string path = source_path("examples/web/pod.yaml");
+    const std::string pod =
+        is_guarded ? run_verbatim({"harden", path, "-o", "-", "--strict"}).out : read_file(path);
+    const std::string measurement(96, 'a');
+    run_program({build_path("bin/verbatim-simulate-snp"), "-", folder.path(), "--challenge", "abc",
+                 "--measurement", measurement},
+                pod);
+    Words files;
+    for (const std::string name : {"ark", "ask", "vcek", "crl"})
+      files.push_back(read_file(folder.path("collateral/" + name + ".pem")));
+    const std::array collateral = {bytes(files[0]), bytes(files[1]), bytes(files[2]),
+                                   bytes(files[3])};
+    const Json options = Json::Object{{"expect", Json::Object{{"measurement", measurement}}},
+                                      {"insecure_trust_root", files[0]},
+                                      {"strict", true}};
+    verbatim_verifier* verifier = nullptr;
+    ASSERT_EQ(call(verbatim_verifier_new, collateral.data(), 4U, bytes(pod), options.dump().c_str(),
+                   &verifier),
+              "0 ");
+    const std::string request = read_file(folder.path("request.json"));
+    in_four_threads([&] {
+      EXPECT_CONTAINS(call(verbatim_verify_request, verifier, bytes(request), "abc"),
+                      is_guarded ? R"("public_key":)" : R"("id":"image_unchecked")");
+      EXPECT_TRUE(call(verbatim_verify_request, verifier, bytes(request), "abd").starts_with("1 "));
+    });
+    EXPECT_CONTAINS(call(verbatim_verify_request, verifier, bytes(request), nullptr),
+                    "challenge is NULL");
+    verbatim_verifier_free(verifier);
+  }
 }
 
 TEST(Api, ThreadsShareAVerifierOfRealEvidence) {

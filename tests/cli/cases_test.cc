@@ -28,7 +28,9 @@ TEST(SharedCases, GiveTheirRightResults) {
                                        "image-unbound-after-harden",
                                        "podname-in-args",
                                        "rego-v0-in-initdata",
-                                       "rules-after-4-1"});
+                                       "rules-after-4-1",
+                                       "tdx-collateral-bundle",
+                                       "verify-allow-all"});
   EXPECT_EQ(outcome.exit_code, 0) << outcome.out << outcome.err;
 }
 

@@ -9,8 +9,10 @@ namespace {
 TEST(Demo, ShowsTheMainJob) {
   const Outcome outcome = run_program({source_path("scripts/demo"), "--bin", build_path("bin")});
   EXPECT_EQ(outcome.exit_code, 0) << outcome.out << outcome.err;
-  for (const char* part : {"1 of 6        6 of 6", "CreateContainerRequest: denied", "SIMULATED",
-                           "failed: chain", "INSECURE", "failed: initdata"}) {
+  for (const char* part :
+       {"1 of 6        6 of 6", "CreateContainerRequest: denied", "SIMULATED", "failed: chain",
+        "INSECURE", "failed: initdata", "pass       strict", "has \"registry.example/web@sha256:0",
+        "has \"WORKERS=5\" and not \"WORKERS=4\"", "has \"panic=0\" and not \"panic=1\""}) {
     EXPECT_CONTAINS(outcome.out, part);
   }
 }
@@ -24,10 +26,12 @@ TEST(Demo, ItsChildNoticesAnotherEnvironment) {
 }
 
 TEST(Demo, ThePodCarriesTheExamplePolicy) {
-  EXPECT_EQ(run_verbatim(
-                {"initdata", "extract", "--key", "policy.rego", source_path("examples/pod.yaml")})
-                .out,
-            read_file(source_path("examples/policy.rego")));
+  for (const std::string folder : {"examples/", "examples/web/"}) {
+    EXPECT_EQ(run_verbatim(
+                  {"initdata", "extract", "--key", "policy.rego", source_path(folder + "pod.yaml")})
+                  .out,
+              read_file(source_path(folder + "policy.rego")));
+  }
 }
 
 }  // namespace

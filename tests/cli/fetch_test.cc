@@ -136,6 +136,31 @@ size_t files_in(const TemporaryFolder& cache) {
       std::distance(std::filesystem::directory_iterator(cache.path("cache"), absent), {}));
 }
 
+TEST(Fetch, AMirrorMayBeAPccs) {
+  REQUIRE_SHARED_DATA();
+  const TemporaryFolder cache;
+  Machine machine = intel(cache);
+  const std::string crl = machine.replies.extract("/IntelSGXRootCA.der").mapped().at(0).body;
+  machine.replies["/sgx/certification/v4/rootcacrl"] = {{"no CRL"}, {to_hex(crl)}};
+  const Mirror mirror(machine.replies);
+  EXPECT_CONTAINS(mirror.fetch(machine.arguments).err, "rootcacrl: the answer was not cached");
+  EXPECT_EQ(mirror.fetch(machine.arguments).exit_code, 0);
+  EXPECT_EQ(verify(machine).exit_code, 0);
+}
+
+TEST(Fetch, AsksForTheEarlyUpdateWhateverIsCached) {
+  REQUIRE_SHARED_DATA();
+  const TemporaryFolder cache;
+  Machine machine = intel(cache);
+  const std::string identity = "/tdx/certification/v4/qe/identity";
+  machine.replies[kTcbInfo + std::string("&update=early")] = machine.replies.at(kTcbInfo);
+  machine.replies[identity + "?update=early"] = machine.replies.at(identity);
+  const Mirror mirror(machine.replies);
+  EXPECT_EQ(mirror.fetch(machine.arguments).exit_code, 0);
+  EXPECT_EQ(mirror.fetch(machine.arguments + Words{"--update", "early"}).exit_code, 0);
+  EXPECT_EQ(mirror.requests, 6);
+}
+
 TEST(Fetch, FillsTheCacheThatVerifyReadsAndAsksOnlyOnce) {
   REQUIRE_SHARED_DATA();
   const TemporaryFolder cache;

@@ -1,6 +1,8 @@
 # Without the static programs, the sanitizers' build borrows those of build/.
 if(VERBATIM_SANITIZE)
   set(static_programs ${PROJECT_SOURCE_DIR}/build)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  file(CREATE_LINK ${static_programs}/bin/verbatim-shim ${PROJECT_BINARY_DIR}/bin/verbatim-shim SYMBOLIC)
 else()
   set(static_programs ${PROJECT_BINARY_DIR})
 endif()

@@ -14,6 +14,9 @@ namespace verbatim::testing {
 inline constexpr std::string_view kAgentOracle = "agent-oracle";
 inline constexpr std::string_view kHostOracle = "host-oracle";
 inline constexpr std::string_view kEvidenceOracle = "evidence-oracle";
+inline constexpr std::string_view kEventLogOracle = "eventlog-oracle";
+inline constexpr std::string_view kSnpOracle = "snp-oracle";
+inline constexpr std::string_view kSevSnpMeasure = "sev-snp-measure";
 inline constexpr std::string_view kOpa = "opa";
 
 std::string oracle_path(std::string_view name);

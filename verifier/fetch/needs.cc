@@ -110,7 +110,8 @@ std::vector<Need> hardware_needs(const tdx::Quote& quote, std::optional<snp::Pro
       {"intel-root-crl", kIntelCertificates, "/IntelSGXRootCA.der", "",
        [=](const TrustMaterial& material) {
          return crl_fault(chain.intermediate, chain.root, material);
-       }},
+       },
+       "/sgx/certification/v4/rootcacrl"},
       {"intel-" + ca + "-crl", kIntelService,
        "/sgx/certification/v4/pckcrl?ca=" + ca + "&encoding=der", "",
        [=](const TrustMaterial& material) {
@@ -118,14 +119,14 @@ std::vector<Need> hardware_needs(const tdx::Quote& quote, std::optional<snp::Pro
        }},
       {"intel-tcb-info-" + fmspc, kIntelService, "/tdx/certification/v4/tcb?fmspc=" + fmspc,
        "TCB-Info-Issuer-Chain",
-       [=](const TrustMaterial& material) {
-         return fault_of(tdx::find_tcb_info(quote, material));
-       }},
+       [=](const TrustMaterial& material) { return fault_of(tdx::find_tcb_info(quote, material)); },
+       "", true},
       {"intel-qe-identity", kIntelService, "/tdx/certification/v4/qe/identity",
        "SGX-Enclave-Identity-Issuer-Chain",
        [=](const TrustMaterial& material) {
          return fault_of(tdx::find_qe_identity(quote, material));
-       }},
+       },
+       "", true},
   };
 }
 

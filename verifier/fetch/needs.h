@@ -19,6 +19,9 @@ struct Need {
   std::string issuer_header;
   // Why `verify` would find no authentic and current copy of it in the material.
   std::function<std::optional<std::string>(const TrustMaterial&)> fault_in;
+  // Where a PCCS has it in hexadecimal, if not at `path`.
+  std::string pccs_path;
+  bool has_early_update = false;  // Intel then has newer ones under "update=early".
 };
 
 // Each may depend on those before it. `product` is for reports that do not name theirs.

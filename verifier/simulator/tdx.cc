@@ -105,7 +105,7 @@ std::string with_size(const std::string& bytes) {
 }
 
 std::string header_and_body(const TdxScenario& s) {
-  const bool is_long = s.version == 5 && s.body_type == 3;
+  const bool is_long = s.version == 5 && s.body_type >= 3;
   std::string body = lay_out(648, {{0, s.tee_tcb_svn},
                                    {64, s.mr_signer_seam},
                                    {112, s.seam_attributes},
@@ -116,7 +116,8 @@ std::string header_and_body(const TdxScenario& s) {
                                    {520, s.report_data},
                                    {584, s.tee_tcb_svn2},
                                    {600, s.mr_servicetd}});
-  body.resize(is_long ? 648 : 584);
+  if (!is_long) body.resize(584);
+  if (is_long && s.body_type == 4) body.resize(885);
   const std::string header = lay_out(48, {{0, little_endian(s.version)},
                                           {2, "\2"},
                                           {4, "\x81"},

@@ -66,11 +66,7 @@ Finding check_debug(const Report& report, const Expectations& expected) {
 }
 
 Finding check_launch(const Report& report, const Expectations& expected) {
-  Finding finding = check_measurement(report.measurement, expected);
-  const bool expects_rtmr = std::any_of(expected.rtmrs.begin(), expected.rtmrs.end(),
-                                        [](const auto& value) { return value.has_value(); });
-  if (finding.result == Result::kFail || !expects_rtmr) return finding;
-  return fail("rtmr_mismatch", "RTMRs are expected, and SEV-SNP has none");
+  return check_registers({report.measurement}, expected);
 }
 
 Finding check_vmpl(const Report& report, const Expectations& expected) {

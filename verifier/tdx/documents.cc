@@ -14,6 +14,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "verifier/evidence_text.h"
 #include "verifier/json_member.h"
 
 namespace verbatim::verifier::tdx {
@@ -117,10 +118,8 @@ std::map<uint8_t, Identity> read_modules(const Json& list) {
 // Opens {"<key>": {...}, "signature": "<hex>"}, if the file starts so and the body has this id.
 std::optional<Json> open_envelope(std::string_view file, std::string_view key, std::string_view id,
                                   SignedDocument& document) {
-  const bool utf16 = file.starts_with("\xFF\xFE") || file.starts_with("\xFE\xFF");
-  if (!utf16 && utf8::find_invalid(file)) return std::nullopt;
-  const std::string text = decode_text_file(file);
-  if (!utf8::trim(text).starts_with('{') || text.find(quote(key)) == text.npos) return std::nullopt;
+  const std::string text = json_text_of(file).value_or("");
+  if (text.find(quote(key)) == text.npos) return std::nullopt;
   const Json envelope = Json::parse(text);
   const Json* unsliced = envelope.find(key);
   if (unsliced == nullptr || !unsliced->is_object() || envelope.object().size() != 2) {

@@ -16,7 +16,6 @@ using enum Status;
 
 constexpr size_t kModuleSvn = 0;
 constexpr size_t kModuleMajor = 1;
-constexpr size_t kMicrocodeSvn = 2;
 
 uint8_t at(std::string_view svns, size_t index) { return static_cast<uint8_t>(svns.at(index)); }
 
@@ -39,8 +38,7 @@ std::string sgx_shortfall(const Platform& platform, const Level& level) {
   return low.empty() ? shortfall("PCESVN", platform.pce_svn, level.svn) : low;
 }
 
-std::string platform_shortfall(const Quote& quote, const Level& level) {
-  const std::string& svns = quote.body.tee_tcb_svn;
+std::string platform_shortfall(const Quote& quote, std::string_view svns, const Level& level) {
   std::string low = sgx_shortfall(*quote.platform, level);
   if (!low.empty()) return low;
   return component_shortfall("TDX TCB", svns, level.tdx_svns, at(svns, kModuleMajor) > 0 ? 2 : 0);
@@ -76,34 +74,27 @@ Status merge(Status platform, Status part) {
   return needs_configuration(platform) ? kOutOfDateConfigurationNeeded : kOutOfDate;
 }
 
-// A module can be updated under a running guest. TEE_TCB_SVN is then the module that launched it,
-// and TEE_TCB_SVN_2 the one that runs now. If only the first is stale, a relaunch is the cure.
-Status consider_relaunch(const Quote& quote, const TcbInfo& info, const Grade& grade) {
-  const std::string& current = quote.body.tee_tcb_svn2;
-  if (current.empty() || !is_out_of_date(grade.status) || grade.module != kOutOfDate ||
-      grade.quoting_enclave != kUpToDate) {
-    return grade.status;
-  }
-  Grade unused = {};
-  const Status sgx = match(info.levels, unused, [&](const Level& level) {
-    return sgx_shortfall(*quote.platform, level);
+Grade grade_with(std::string_view svns, const Quote& quote, const TcbInfo& info,
+                 const QeIdentity& identity) {
+  Grade result = {.evaluation_data_number =
+                      std::min(info.evaluation_data_number, identity.evaluation_data_number)};
+  result.platform = match(info.levels, result, [&](const Level& level) {
+    return platform_shortfall(quote, svns, level);
   });
-  if (sgx > kConfigurationAndSwHardeningNeeded) return grade.status;
-
-  const std::string& newest = info.levels.front().tdx_svns;
-  uint64_t newest_module = at(newest, kModuleSvn);
-  if (const uint8_t major = at(current, kModuleMajor); major > 0) {
+  if (const uint8_t major = at(svns, kModuleMajor); major > 0) {
     const auto module = info.modules.find(major);
-    if (module == info.modules.end() || module->second.levels.empty()) return kNoMatch;
-    newest_module = module->second.levels.front().svn;
+    result.module =
+        match(module == info.modules.end() ? std::vector<Level>() : module->second.levels, result,
+              [&](const Level& level) {
+                return shortfall("the TDX module's SVN", at(svns, kModuleSvn), level.svn);
+              });
   }
-  if (at(current, kModuleSvn) < newest_module ||
-      at(current, kMicrocodeSvn) < at(newest, kMicrocodeSvn)) {
-    return grade.status;
-  }
-  return needs_configuration(sgx) || needs_configuration(grade.status)
-             ? kRelaunchAdvisedConfigurationNeeded
-             : kRelaunchAdvised;
+  result.quoting_enclave = match(identity.enclave.levels, result, [&](const Level& level) {
+    return shortfall("the QE's ISVSVN", quote.qe_report.isv_svn, level.svn);
+  });
+  result.status =
+      merge(merge(result.platform, result.module.value_or(kUpToDate)), result.quoting_enclave);
+  return result;
 }
 
 }  // namespace
@@ -133,27 +124,22 @@ std::optional<Finding> identity_mismatch(const Quote& quote, const TcbInfo& info
   return std::nullopt;
 }
 
+// A module can be updated under a running guest. TEE_TCB_SVN is then the one that launched it, and
+// TEE_TCB_SVN_2 the one that runs now. If only the first is stale, a relaunch is the cure.
 Grade grade(const Quote& quote, const TcbInfo& info, const QeIdentity& identity) {
-  const std::string& svns = quote.body.tee_tcb_svn;
-  Grade result = {.evaluation_data_number =
-                      std::min(info.evaluation_data_number, identity.evaluation_data_number)};
-  result.platform = match(info.levels, result,
-                          [&](const Level& level) { return platform_shortfall(quote, level); });
-  if (const uint8_t major = at(svns, kModuleMajor); major > 0) {
-    result.module = match(info.modules.at(major).levels, result, [&](const Level& level) {
-      return shortfall("the TDX module's SVN", at(svns, kModuleSvn), level.svn);
-    });
+  Grade launch = grade_with(quote.body.tee_tcb_svn, quote, info, identity);
+  if (quote.body.tee_tcb_svn2.empty() || launch.status == kNoMatch) return launch;
+  const Grade current = grade_with(quote.body.tee_tcb_svn2, quote, info, identity);
+  if (current.status >= kRevoked) {
+    launch.status = current.status;
+    launch.shortfall = "in TEE_TCB_SVN_2, " + current.shortfall;
+  } else if (is_out_of_date(launch.status) &&
+             current.status <= kConfigurationAndSwHardeningNeeded) {
+    launch.status = needs_configuration(launch.status) || needs_configuration(current.status)
+                        ? kRelaunchAdvisedConfigurationNeeded
+                        : kRelaunchAdvised;
   }
-  result.quoting_enclave = match(identity.enclave.levels, result, [&](const Level& level) {
-    return shortfall("the QE's ISVSVN", quote.qe_report.isv_svn, level.svn);
-  });
-  result.status =
-      merge(merge(result.platform, result.module.value_or(kUpToDate)), result.quoting_enclave);
-  result.status = consider_relaunch(quote, info, result);
-  if (result.status == kNoMatch && result.shortfall.empty()) {
-    result.shortfall = "the module in TEE_TCB_SVN_2 is not listed";
-  }
-  return result;
+  return launch;
 }
 
 }  // namespace verbatim::verifier::tdx

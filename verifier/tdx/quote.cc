@@ -21,6 +21,7 @@ constexpr uint16_t kEcdsaP256 = 2;
 constexpr std::string_view kIntelQeVendorId = "939a7233f79c4ca9940a0db3957f0607";
 constexpr uint16_t kBodyTdx10 = 2;
 constexpr uint16_t kBodyTdx15 = 3;
+constexpr uint16_t kBodyTdx15Extended = 4;
 constexpr size_t kBodyTdx10Size = 584;
 constexpr uint16_t kPckChainData = 5;
 constexpr uint16_t kQeReportData = 6;
@@ -32,8 +33,10 @@ uint16_t read_kind(ByteReader& reader, std::string_view field, uint16_t oldest, 
   if (kind >= oldest && kind <= newest) return kind;
   throw CannotDecide(
       "quote_unsupported",
-      fmt::format("offset {:#x}: the {} is {}, and only {}{} is supported", offset, field, kind,
-                  oldest, oldest == newest ? "" : fmt::format(" or {}", newest)));
+      fmt::format(
+          "offset {:#x}: the {} is {}, and only {}{} is supported", offset, field, kind, oldest,
+          oldest == newest ? ""
+                           : fmt::format(" {} {}", newest == oldest + 1 ? "or" : "to", newest)));
 }
 
 uint16_t read_header(ByteReader& reader) {
@@ -64,10 +67,13 @@ Body read_body(ByteReader reader, uint16_t type) {
   body.mr_owner_config = reader.bytes(48, "MROWNERCONFIG");
   for (std::string& rtmr : body.rtmrs) rtmr = reader.bytes(48, "an RTMR");
   body.report_data = reader.bytes(64, "REPORTDATA");
-  if (type == kBodyTdx15) {
+  if (type >= kBodyTdx15) {
     body.tee_tcb_svn2 = reader.bytes(16, "TEE_TCB_SVN_2");
     body.mr_servicetd = reader.bytes(48, "MRSERVICETD");
   }
+  // Intel's library grades none of these either.
+  if (type == kBodyTdx15Extended)
+    reader.skip(237, "the ids of the VM, its devices and its service TDs");
   reader.expect_end("the quote body");
   return body;
 }
@@ -139,7 +145,7 @@ Quote parse_quote(std::string_view bytes) {
   std::optional<uint16_t> body_type;
   size_t body_size = kBodyTdx10Size;
   if (version == 5) {
-    body_type = read_kind(reader, "body type", kBodyTdx10, kBodyTdx15);
+    body_type = read_kind(reader, "body type", kBodyTdx10, kBodyTdx15Extended);
     body_size = reader.little_endian<uint32_t>("body size");
   }
   Body body = read_body(reader.nested(body_size, "the quote body"), body_type.value_or(kBodyTdx10));

@@ -85,21 +85,6 @@ Finding check_debug(const Body& body, const Expectations& expected) {
               "the TD is migratable, so a migration TD can export its memory");
 }
 
-Finding check_registers(const Body& body, const Expectations& expected) {
-  Finding finding = check_measurement(body.mr_td, expected);
-  if (finding.result == Result::kFail) return finding;
-  std::string compared = "MRTD";
-  for (size_t i = 0; i < body.rtmrs.size(); ++i) {
-    if (!expected.rtmrs[i]) continue;
-    if (body.rtmrs[i] != expected.rtmrs[i]) {
-      return fail("rtmr_mismatch", fmt::format("RTMR{} is {}, not {}", i, to_hex(body.rtmrs[i]),
-                                               to_hex(*expected.rtmrs[i])));
-    }
-    compared += fmt::format(", RTMR{}", i);
-  }
-  return finding.result == Result::kPass ? pass("as expected: " + compared) : finding;
-}
-
 std::vector<Warning> warnings_for(const Quote& quote, const Expectations& expected) {
   std::vector<Warning> warnings;
   if (expected.measurement && !expected.azure_vtpm && !(expected.rtmrs[1] && expected.rtmrs[2])) {
@@ -140,7 +125,7 @@ Verification run_checks(const Quote& quote, const TrustMaterial& material,
   }
   checks[Check::kDebug] = check_debug(quote.body, expected);
   checks[Check::kVmpl] = {.result = Result::kAbsent};
-  checks[Check::kMeasurement] = check_registers(quote.body, expected);
+  checks[Check::kMeasurement] = check_registers({quote.body.mr_td, quote.body.rtmrs}, expected);
   checks[Check::kNonce] = check_nonce("REPORTDATA", quote.body.report_data, expected);
   checks[Check::kInitdata] = check_initdata("MRCONFIGID", quote.body.mr_config_id, expected);
   return verification;

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Callable
 
-from .checks import delivery, disk_faults, launch, parity, probe, release, routes, stress
+from .checks import delivery, disk_faults, launch, measure, parity, probe, release, routes, stress
 from .image import agent_version, debian_kernel
 from .project import STAND_IN_AGENT, Failure, exit_with
 from .setup import Setup
@@ -26,6 +26,7 @@ CHECKS: dict[str, Callable[[Setup], str]] = {
     "unrecognised": launch.unrecognised_agents,
     "initdata": launch.dishonest_host,
     "memory": launch.short_of_memory,
+    "measure": measure.predicted_digests,
     "release": release.release_shim,
     "reproducible": release.reproducible_overlay,
     "disk-sweep": disk_faults.everywhere,

@@ -62,6 +62,10 @@ class Stack:
     def pod(self, runtime: str, guest_lines: str, policy: Policy) -> Iterator[Pod]:
         CONFIGURATION.write_text(self._kata.configuration(guest_lines, policy.guest_pull))
         pod = Pod(self._cri, runtime, NAME, {INITDATA: policy.initdata})
+        predicted = output_of(self._verbatim, "measure", "--kata-config", CONFIGURATION,
+                              "--runtime", runtime.lower(), "--cmdline-only").decode().strip()
+        given = qemu.CMDLINE.read_text()
+        require(given == predicted, f"QEMU got {given!a}, and `measure` predicts {predicted!a}")
         yield pod
         pod.remove()
 
@@ -200,6 +204,7 @@ def _run(options: argparse.Namespace, kata: Kata, folder: Path) -> None:
                 print(f"  {'Name':19}{'Approved':22}{'Without the shim':18}With it")
                 _test(stack, runtime, guest)
                 print("ok: create, exec and restart agree, and the policy denies trimmed values")
+                print("ok: QEMU got the command line that `measure` predicts")
 
 
 def main() -> int:

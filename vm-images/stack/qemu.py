@@ -14,6 +14,7 @@ from .vsock import folder_of
 # While this exists, a new guest counts its instructions.
 COUNTING = Path("/run/count-instructions")
 CONSOLE = Path("/run/console.log")
+CMDLINE = Path("/run/kernel-cmdline")  # Of the latest guest.
 MONITOR = "/run/counting-monitor.sock"
 
 
@@ -55,6 +56,8 @@ def _emulated(argument: str) -> list[str]:
 
 if __name__ == "__main__":
     command = ["qemu-system-x86_64", *(new for old in sys.argv[1:] for new in _emulated(old))]
+    if "-append" in command:
+        CMDLINE.write_text(command[command.index("-append") + 1])
     if COUNTING.exists():
         command += ["-icount", "shift=0", "-qmp", f"unix:{MONITOR},server=on,wait=off"]
     os.execvp(command[0], command)

@@ -75,6 +75,8 @@ const std::vector<Tool>& tools() {
         {"expect", kFile, "--expect", "Expected values, as JSON"},
         {"measurement", kText, "--measurement", "The launch measurement, in hexadecimal"},
         {"nonce", kText, "--nonce", "In hexadecimal"},
+        {"event_log", kFile, "--event-log", "TDX's or a vTPM's log"},
+        {"cmdline", kText, "--cmdline", "The kernel's command line"},
         {"at", kText, "--at", "An RFC 3339 time; by default, now"},
         {"skip", kText, "--skip", "Checks to waive, separated by commas"}}},
       {"review",
