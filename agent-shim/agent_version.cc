@@ -17,8 +17,8 @@ constexpr Release kNewest = {4, 1};
 
 Release release_of(std::string_view version) {
   Release release;
-  const char* const end = version.data() + version.size();
-  const char* const dot = std::from_chars(version.data(), end, release.first).ptr;
+  const char* const end = version.end();
+  const char* const dot = std::from_chars(version.begin(), end, release.first).ptr;
   const bool has_minor =
       dot != end && *dot == '.' && std::from_chars(dot + 1, end, release.second).ec == std::errc();
   return has_minor ? release : Release();

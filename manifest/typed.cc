@@ -38,8 +38,8 @@ std::optional<int64_t> integer_of(std::string text) {
   if (is_negative || digits.starts_with('+')) digits.remove_prefix(1);
   const int base = take_base(digits);
   int64_t value = 0;
-  const char* end = digits.data() + digits.size();
-  const auto [stop, error] = std::from_chars(digits.data(), end, value, base);
+  const char* end = digits.end();
+  const auto [stop, error] = std::from_chars(digits.begin(), end, value, base);
   if (error != std::errc() || stop != end || digits.starts_with('-')) return std::nullopt;
   return is_negative ? -value : value;
 }

@@ -28,12 +28,12 @@ struct Case {
 };
 
 bool is_accepted(const Case& genuine, const Parts& files) {
-  return answer_of([&] {
-           Context context = genuine.context;
-           for (size_t i = 1; i < files.size(); ++i) context.collateral.add(files[i]);
-           return Parts{
-               std::string(name_of(verify(parse_evidence(files[0]), context).checks.verdict()))};
-         }).parts[0] == "accepted";
+  const Answer answer = answer_of([&] {
+    Context context = genuine.context;
+    for (size_t i = 1; i < files.size(); ++i) context.collateral.add(files[i]);
+    return Parts{std::string(name_of(verify(parse_evidence(files[0]), context).checks.verdict()))};
+  });
+  return answer.parts[0] == "accepted";
 }
 
 // A file for each certificate of a chain, so that a change to one that is not needed is no finding.

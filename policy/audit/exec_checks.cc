@@ -27,7 +27,7 @@ std::optional<Arguments> claim_first(SimulatedHost& host, FindingType type,
                                      std::string_view pattern,
                                      const std::vector<std::string>& lines) {
   for (const std::string& line : lines) {
-    const Arguments arguments = arguments_for(line);
+    Arguments arguments = arguments_for(line);
     const std::string detail = fmt::format("{} is allowed by {}", shown(arguments), quote(pattern));
     if (host.claim(type, detail, host.executing(arguments), {.subject = std::string(pattern)})) {
       return arguments;

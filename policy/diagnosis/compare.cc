@@ -19,7 +19,8 @@ using Type = Value::Type;
 constexpr size_t kMaxSearchedText = 4096;
 
 template <typename Iterator>
-size_t agreeing(Iterator first, Iterator first_end, Iterator second, Iterator second_end) {
+size_t agreeing(const Iterator& first, const Iterator& first_end, const Iterator& second,
+                const Iterator& second_end) {
   return static_cast<size_t>(std::mismatch(first, first_end, second, second_end).first - first);
 }
 

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <span>
 
 #include "base/utf8.h"
 
@@ -18,6 +19,7 @@ namespace {
 
 constexpr size_t kLeastFullLines = 3;
 constexpr size_t kMaxLostSpaces = 64;
+constexpr size_t kSample = 24;  // Of the first lines. Later ones may be other messages.
 
 std::vector<std::string_view> lines_of(std::string_view text) {
   std::vector<std::string_view> lines;
@@ -34,9 +36,36 @@ size_t width_of(std::string_view line) {
   return line.size() - static_cast<size_t>(std::ranges::count_if(line, utf8::is_continuation));
 }
 
-// The width of a terminal, if the first lines show one. Later ones may be other messages.
+// The lines that were broken, without the last.
+std::span<const std::string_view> sample_of(const std::vector<std::string_view>& lines) {
+  const size_t count = lines.size() - (lines.size() > 1 && lines.back().empty() ? 2 : 1);
+  return std::span(lines).first(std::min(count, kSample));
+}
+
+// An indent or a quoting mark that the first line shares is no part of the message.
+void remove_margin(std::vector<std::string_view>& lines) {
+  std::string_view margin = lines[0].substr(0, lines[0].find_first_not_of(kFiller));
+  for (const std::string_view line : std::span(lines).first(sample_of(lines).size() + 1)) {
+    margin = {margin.begin(), std::ranges::mismatch(margin, line).in1};
+  }
+  for (std::string_view& line : lines) {
+    if (line.starts_with(margin)) line.remove_prefix(margin.size());
+  }
+}
+
+// Whether each break has something that may have been added: an indent after it, or padding before.
+bool has_filler(const std::vector<std::string_view>& lines) {
+  const auto broken = sample_of(lines);
+  const auto is_indented = [](std::string_view line) { return line.find_first_of(kFiller) == 0; };
+  const auto is_padded = [&](std::string_view line) {
+    return line.ends_with(' ') && width_of(line) == width_of(broken[0]);
+  };
+  return std::ranges::all_of(std::span(lines).subspan(1, broken.size()), is_indented) ||
+         std::ranges::all_of(broken, is_padded);
+}
+
+// The width of a terminal, if the first lines show one.
 std::optional<size_t> terminal_width(const std::vector<std::string_view>& lines) {
-  constexpr size_t kSample = 24;
   std::map<size_t, size_t> counts;
   size_t widest = 0;
   size_t best = 0;
@@ -79,7 +108,9 @@ std::string without_colours(std::string_view text) {
 }
 
 Joined join_wrapped(std::string_view text, size_t start) {
-  const std::vector<std::string_view> lines = lines_of(text);
+  std::vector<std::string_view> lines = lines_of(text);
+  remove_margin(lines);
+  const bool is_filled = has_filler(lines);
   const std::optional<size_t> width = terminal_width(lines);
   const auto any_line = [&](size_t first, const auto& holds) {
     return std::any_of(lines.begin() + static_cast<ptrdiff_t>(first),
@@ -104,7 +135,7 @@ Joined join_wrapped(std::string_view text, size_t start) {
       if (!is_certain && !joined.breaks.empty()) joined.breaks.back().is_certain = false;
       if (utf8::is_ascii(line)) joined.text.append(*width - own, ' ');
     }
-    joined.breaks.push_back({joined.text.size(), is_certain});
+    joined.breaks.push_back({joined.text.size(), is_certain && !is_filled});
   }
   return joined;
 }

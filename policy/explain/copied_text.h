@@ -7,6 +7,9 @@
 // Undoing what a terminal does to a message, as far as that is certain.
 namespace verbatim::policy {
 
+// What indenting, padding and quoting put around a line break.
+inline constexpr std::string_view kFiller = " \t\r\n#>|";
+
 // Without the escape sequences of colours and links. The agent's message has none of its own.
 std::string without_colours(std::string_view text);
 

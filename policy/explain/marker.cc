@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include "policy/explain/copied_text.h"
+
 namespace verbatim::policy {
 namespace {
 
@@ -31,8 +33,6 @@ constexpr std::string_view kKinds[] = {"AddARPNeighbors",   "AddSwap",
                                        "VolumeStats",       "WaitProcess",
                                        "WriteStream"};
 
-// What indenting, padding and quoting put around a line break.
-constexpr std::string_view kFiller = " \t\r\n#>|";
 constexpr size_t kLongestBreak = 256;
 
 bool has_break(std::string_view text) { return text.find_first_of("\r\n") != kNowhere; }
@@ -54,7 +54,8 @@ size_t break_at_end(std::string_view text) {
 size_t after_letters(std::string_view text, size_t at, std::string_view word) {
   for (const char letter : word) {
     if (at < text.size()) at += break_at_start(text.substr(at));
-    if (at >= text.size() || text[at++] != letter) return kNowhere;
+    if (at >= text.size() || text[at] != letter) return kNowhere;
+    ++at;
   }
   return at;
 }
@@ -64,7 +65,9 @@ Marker with_kind_before(std::string_view text, size_t at) {
   std::string letters;
   std::vector<size_t> offsets;
   size_t on_its_line = kNowhere;
-  for (size_t i = at; i-- > 0 && at - i < kLongestKind + kLongestBreak;) {
+  const size_t earliest = at - std::min(at, kLongestKind + kLongestBreak);
+  for (size_t i = at; i > earliest;) {
+    --i;
     if (const size_t size = break_at_end(text.substr(0, i + 1)); size > 0) {
       i -= size - 1;
       on_its_line = std::min(on_its_line, letters.size());

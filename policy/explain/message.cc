@@ -272,6 +272,9 @@ Denial read_message(std::string_view kind, const Joined& joined) {
     denial.request.body = read_printed_request(joined, at, denial.guesses);
     return denial;
   }
+  std::string squeezed(prints.substr(0, kMaxPreamble));
+  std::erase_if(squeezed, [](char byte) { return kFiller.find(byte) != kNowhere; });
+  if (!joined.breaks.empty() && squeezed.find("input={") != kNowhere) refuse_damage();
   denial.is_whole = false;
   denial.words = first_words(joined);
   denial.request.body = printed_fields(prints);

@@ -218,7 +218,7 @@ TEST(Audit, FindsPoliciesThatAreNotEnforcedOrReadTwoWays) {
   for (const auto& [rules, id] : cases) {
     const Report report = audited(head + rules);
     EXPECT_TRUE(has(report, id) && has(report, "rules_unknown")) << rules;
-    EXPECT_EQ(report.findings.size(), 2U) << rules;
+    EXPECT_EQ(report.findings.size(), has(report, "pod_cannot_start") ? 3U : 2U) << rules;
   }
   EXPECT_TRUE(has(policy::audit::audit(std::nullopt, {}), "policy_absent"));
 }

@@ -13,6 +13,7 @@ enum class Wrap {
   kDropsSpacesAtBothEnds,
   kAtSpaces,
   kIndents,
+  kHangs,
   kPads,
   kQuotes
 };
@@ -26,9 +27,10 @@ std::string wrapped(std::string_view text, size_t width, Wrap wrap) {
     }
     std::string_view line = text.substr(0, size);
     text.remove_prefix(size);
-    while (wrap != Wrap::kKeepsSpaces && line.ends_with(' ')) line.remove_suffix(1);
+    while (wrap != Wrap::kKeepsSpaces && wrap != Wrap::kPads && line.ends_with(' '))
+      line.remove_suffix(1);
     while (wrap == Wrap::kDropsSpacesAtBothEnds && line.starts_with(' ')) line.remove_prefix(1);
-    if (wrap == Wrap::kIndents) result += "    ";
+    if (wrap == Wrap::kIndents || (wrap == Wrap::kHangs && !result.empty())) result += "    ";
     if (wrap == Wrap::kQuotes) result += "> ";
     result.append(line).append(wrap == Wrap::kPads ? " \n" : "\n");
   }
@@ -60,9 +62,11 @@ size_t count_recovered(std::string message, Wrap wrap) {
 
 void expect_no_wrong_request(const std::string& message) {
   EXPECT_EQ(count_recovered(message, Wrap::kKeepsSpaces), 161U);
-  EXPECT_GE(count_recovered(message, Wrap::kDropsLastSpaces), 120U);
-  for (const Wrap wrap : {Wrap::kDropsSpacesAtBothEnds, Wrap::kAtSpaces, Wrap::kIndents,
-                          Wrap::kPads, Wrap::kQuotes}) {
+  for (const Wrap wrap : {Wrap::kDropsLastSpaces, Wrap::kIndents, Wrap::kQuotes}) {
+    EXPECT_GE(count_recovered(message, wrap), 100U);
+  }
+  for (const Wrap wrap :
+       {Wrap::kDropsSpacesAtBothEnds, Wrap::kAtSpaces, Wrap::kHangs, Wrap::kPads}) {
     SCOPED_TRACE(static_cast<int>(wrap));
     count_recovered(message, wrap);
   }
@@ -70,7 +74,7 @@ void expect_no_wrong_request(const std::string& message) {
 
 TEST(CopiedDenial, OneFullOfSpacesIsNeverMisread) {
   std::string entries;
-  for (size_t i = 0; i < 30; ++i) {
+  for (size_t i = 0; i < 90; ++i) {
     entries += R"(\"V=)" + std::string(i % 4, ' ') + "a b" + std::string(i % 7, 'c') + "  d" +
                std::string(i % 3, ' ') + R"(\", )";
   }

@@ -58,7 +58,10 @@ TEST(Denial, UnfoldsYamlAndWrappedLines) {
   expect_request(replaced(folded, ", ", ",\n    "));
   expect_request(replaced(replaced(folded, ", ", ",\n    "), "\n", "\r\n# "));
   expect_request("  note: " + replaced(in_quotes(once), "s  ", "s\\\n    \\  "));
-  expect_request(replaced(once, "it's", "it\n's"));
+  // One break shows no width, so nothing says whether it took a space.
+  const std::string broken = replaced(once, "it's", "it\n's");
+  EXPECT_EQ(refusal<CannotDecide>([&] { return policy::read_denials(broken, {}); }).reason(),
+            "denial_damaged");
 }
 
 TEST(Denial, SaysWhenItGuessesAnEscape) {

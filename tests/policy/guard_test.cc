@@ -165,8 +165,9 @@ TEST(Guard, LeavesNoHighFindingWhereImagesHaveDigests) {
       EXPECT_EQ(findings_of(opened, kHigh), std::set<std::string>{"image_unchecked"});
       EXPECT_TRUE(findings_of(opened, kMedium).contains("guard_opened"));
     } else {
-      EXPECT_EQ(findings_of(hardened(pod.manifest(), kStrict), kHigh), std::set<std::string>())
-          << pod.name;
+      std::set<std::string> asked_for;
+      if (pod.name.starts_with("privileged")) asked_for = {"container_privileged"};
+      EXPECT_EQ(findings_of(hardened(pod.manifest(), kStrict), kHigh), asked_for) << pod.name;
     }
   }
 }

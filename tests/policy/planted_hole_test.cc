@@ -106,7 +106,7 @@ TEST(PlantedHole, InKatasOwnRules) {
       {"capabilities_unchecked", "allow_caps(p_process.Capabilities, i_process.Capabilities)"},
       {"hooks_allowed", "is_null(i_oci.Hooks)"},
       {"sandbox_unchecked", "count(input.kernel_modules) == 0"},
-      {"command_unchecked", "allow_args(p_process, i_process, s_name)"},
+      {"command_unchecked", "  allow_args(p_process, i_process, s_name)"},
       {"user_root_allowed", "p_user.UID == i_user.UID"},
       {"isolation_unchecked", "p_process.NoNewPrivileges == i_process.NoNewPrivileges"}};
   expect_found(StackPod{"restricted"}.policy(), kHoles);
