@@ -25,6 +25,7 @@ std::string counts_of(const std::vector<Risk>& risks) {
   std::map<Severity, size_t, std::greater<>> counts;
   for (const Risk& risk : risks) ++counts[risk.kind->severity];
   std::vector<std::string> texts;
+  texts.reserve(counts.size());
   for (const auto& [severity, count] : counts)
     texts.push_back(fmt::format("{} {}", count, name_of(severity)));
   return texts.empty() ? "none" : fmt::format("{}", fmt::join(texts, ", "));

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/byte_reader.h"
 #include "base/hex.h"
@@ -217,7 +218,7 @@ Json::Object fields_of(const EventLog& log) {
 }
 
 Json::Array events_json(const EventLog& log) {
-  constexpr std::array kStates = {"unmeasured", "measured", "changed"};
+  constexpr std::array<std::string_view, 3> kStates = {"unmeasured", "measured", "changed"};
   Json::Array events;
   for (const Event& event : log.events) {
     const auto text = event.agent_text();

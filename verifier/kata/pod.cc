@@ -81,6 +81,7 @@ Pod read_pod(std::string_view manifest, const std::optional<std::string>& worklo
   std::vector<manifest::Workload> all = manifest::read_manifest(manifest).workloads;
   if (all.empty()) throw BadInput("no_workload", "this is no manifest with a pod in it");
   std::vector<std::string> names;
+  names.reserve(all.size());
   for (const manifest::Workload& each : all) names.push_back(quote_start(each.full_name()));
   std::erase_if(
       all, [&](const manifest::Workload& each) { return workload && !each.is_named(*workload); });

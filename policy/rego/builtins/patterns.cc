@@ -53,10 +53,10 @@ Value split(const Arguments& arguments, BuiltinContext& context) {
   if (pattern == nullptr) return {};
   const std::string_view text = arguments.text(1);
   std::vector<Value> parts;
-  const char* start = text.data();
+  const char* start = text.begin();
   for (const auto& match : find_all(*pattern, text, SIZE_MAX, context)) {
-    parts.push_back(arguments[1].substring({start, match[0].data()}));
-    start = match[0].data() + match[0].size();
+    parts.push_back(arguments[1].substring({start, match[0].begin()}));
+    start = match[0].end();
   }
   parts.push_back(arguments[1].substring({start, text.data() + text.size()}));
   return Value::array(std::move(parts));
