@@ -108,9 +108,16 @@ TEST(HardenCommand, ItsOutputIsStable) {
   EXPECT_CONTAINS(outcome.err, "would be trimmed, so the container can no longer start");
 }
 
+const Json& item_with(const Json& list, const char* key, std::string_view value) {
+  for (const Json& item : list.array()) {
+    if (item.at(key).string() == value) return item;
+  }
+  throw std::runtime_error("no item has " + std::string(value));
+}
+
 TEST(AuditCommand, TheThresholdSetsTheExitCode) {
   REQUIRE_SHARED_DATA();
-  const std::string strict = harden(read_shared("manifests/ms-2025-03-pod-spark.yaml")).out;
+  const std::string strict = harden(read_shared("stack/plain/pod.yaml"), {"--strict"}).out;
   EXPECT_EQ(run_verbatim({"audit", "-"}, strict).exit_code, 1);
   EXPECT_EQ(run_verbatim({"audit", "-", "--fail-on", "medium"}, strict).exit_code, 0);
   EXPECT_EQ(run_verbatim({"audit", "-", "--fail-on", "never"}, strict).exit_code, 2);
@@ -124,8 +131,7 @@ TEST(AuditCommand, EvalAllowsEachExample) {
   const Json report = json_lines(run_verbatim({"audit", path, "--json"})).at(0);
   EXPECT_TRUE(report.at("rules").at("known").boolean());
   EXPECT_EQ(report.at("containers").array().size(), 2U);
-  const Json& finding = report.at("findings").array().at(0);
-  EXPECT_EQ(finding.at("id").string(), "exec_env_unchecked");
+  const Json& finding = item_with(report.at("findings"), "id", "exec_env_unchecked");
   std::string log;
   for (const Json& request : finding.at("example").array()) log += request.dump() + "\n";
   EXPECT_CONTAINS(log, "LD_PRELOAD");
@@ -139,8 +145,8 @@ policy_data := {"containers": [{"OCI": {"Annotations": {"io.kubernetes.cri.conta
   EXPECT_FALSE(contains(run_verbatim({"audit", path}).out, "\x1B"));
   const Json log = Json::parse(run_verbatim({"audit", path, "--sarif"}).out);
   EXPECT_EQ(log.at("version").string(), "2.1.0");
-  const Json& result = log.at("runs").array().at(0).at("results").array().at(1);
-  EXPECT_EQ(result.at("ruleId").string(), "container_unconfirmed");
+  const Json& result =
+      item_with(log.at("runs").array().at(0).at("results"), "ruleId", "container_unconfirmed");
   EXPECT_EQ(result.at("level").string(), "error");
   EXPECT_CONTAINS(result.at("message").at("text").string(), R"("\[x\](1){{0}}\\u{{1b}}")");
   EXPECT_CONTAINS(result.at("locations").dump(), R"(/a%20b.yaml"},"region":{"startLine":7})");

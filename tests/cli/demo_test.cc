@@ -11,7 +11,7 @@ TEST(Demo, ShowsTheMainJob) {
   EXPECT_EQ(outcome.exit_code, 0) << outcome.out << outcome.err;
   for (const char* part :
        {"1 of 6        6 of 6", "CreateContainerRequest: denied", "SIMULATED", "failed: chain",
-        "INSECURE", "failed: initdata", "pass       strict", "has \"registry.example/web@sha256:0",
+        "INSECURE", "failed: initdata", "pass       strict", "@sha256:004af155",
         "has \"WORKERS=5\" and not \"WORKERS=4\"", "has \"panic=0\" and not \"panic=1\""}) {
     EXPECT_CONTAINS(outcome.out, part);
   }

@@ -145,7 +145,8 @@ TEST(Firmware, IsRefusedWithThePlaceAndCause) {
   EXPECT_CONTAINS(refusal([&] { return read_snp_tables(snp + '\n'); }).what(), "has 4097 bytes");
   EXPECT_CONTAINS(refusal([] { return read_snp_tables(std::string(4096, 'a')); }).what(),
                   "offset 0xfd0: OVMF's footer");
-  EXPECT_CONTAINS(refusal([&] { return read_tdx_sections(snp); }).what(), "TDX's metadata");
+  EXPECT_CONTAINS(refusal([&] { return read_tdx_sections(snp); }).what(),
+                  "offset 0x640: the file does not hold");
   std::string huge = snp;
   huge[huge.find("ASEV") + 23] = 0x70;
   EXPECT_CONTAINS(refusal([&] { return read_snp_tables(huge); }).what(), "over 64 MiB");

@@ -332,7 +332,7 @@ TEST(SimulatedTdx, QuotesOfAnotherKindAreRefusedByName) {
   };
   EXPECT_CONTAINS(refusal<CannotDecide>(with(0, 6)).what(), "the quote version is 6");
   EXPECT_CONTAINS(refusal<CannotDecide>(with(2, 3)).what(), "the attestation key type is 3");
-  EXPECT_CONTAINS(refusal<CannotDecide>(with(48, 4)).what(), "the body type is 4");
+  EXPECT_CONTAINS(refusal<CannotDecide>(with(48, 5)).what(), "the body type is 5");
   EXPECT_CONTAINS(refusal<CannotDecide>(with(834, 5)).what(), "certification data type is 5");
   EXPECT_EQ(refusal(with(12, 0)).reason(), "quote_vendor");
   EXPECT_EQ(refusal(with(48, 2)).reason(), "trailing_bytes");
