@@ -193,8 +193,13 @@ void MeasureQuestion::complete_from(const verifier::kata::Vm& vm) {
   };
   if (!cmdline) cmdline = or_flag("--cmdline", [&] { return vm.cmdline(); });
   if (!vcpus && tee == "snp") vcpus = or_flag("--vcpus", [&] { return vm.vcpus(); });
-  if (!memory_mib && tee == "tdx")
+  if (memory_mib || tee != "tdx") return;
+  try {
     memory_mib = or_flag("--memory", [&] { return vm.memory_mib(); });
+  } catch (const CannotDecide&) {
+    if (host_digests || older.contains(Older::kPatchedKernel))
+      throw;  // Nothing else depends on it.
+  }
 }
 
 Measured measure(const MeasureQuestion& question) {

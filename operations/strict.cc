@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/byte_reader.h"
 #include "base/error.h"
 #include "base/escape.h"
 #include "policy/finding_types.h"
@@ -24,10 +25,16 @@ constexpr std::string_view kWeakening[] = {
     "event_log_unusable", "sept_ve_enabled", "service_td",
     "shim_absent",        "shim_unknown",    "trailing_bytes"};
 
+// With these, the host runs what it likes, or reaches the guest's kernel or its memory.
+constexpr FindingType kVoiding[] = {FindingType::kContainerAny,     FindingType::kExecAny,
+                                    FindingType::kHooksAllowed,     FindingType::kSandboxUnchecked,
+                                    FindingType::kStorageUnchecked, FindingType::kDeviceUnchecked,
+                                    FindingType::kSwapAllowed};
+
 bool voids_guest(FindingType type) {
   return effect_of(type) == policy::Effect::kVoidsPolicy ||
-         effect_of(type) == policy::Effect::kMayVoidPolicy || type == FindingType::kContainerAny ||
-         type == FindingType::kExecAny;
+         effect_of(type) == policy::Effect::kMayVoidPolicy ||
+         std::ranges::count(kVoiding, type) > 0;
 }
 
 Obstacle obstacle_of(const audit::Report& report, const audit::Finding& finding) {
@@ -45,7 +52,14 @@ Obstacle obstacle_of(const audit::Report& report, const audit::Finding& finding)
 
 }  // namespace
 
-audit::Baseline read_baseline(std::string_view bytes) { return audit::Baseline(bytes, kWeakening); }
+audit::Baseline read_baseline(std::string_view bytes) {
+  audit::Baseline baseline(bytes, kWeakening);
+  if (baseline.waiver_of("cmdline_unknown", "")) {
+    throw BadInput("baseline_subject",
+                   "an unknown parameter may void a guest, so cmdline_unknown needs its subject");
+  }
+  return baseline;
+}
 
 std::vector<Obstacle> Strict::obstacles_in(const initdata::Source& source) const {
   const auto [known, is_new] = by_digest_.try_emplace(source.digest());
@@ -75,6 +89,10 @@ void Strict::judge(const verifier::Context& context, verifier::Verification& ver
     if (finding->result != Result::kSkipped) continue;
     obstacles.push_back(
         {{"check_skipped", std::string(id), fmt::format("the check {} was skipped", id)}});
+  }
+  if (context.expected.report_data && is_all_zero(*context.expected.report_data)) {
+    obstacles.push_back(
+        {{"nonce_zero", "", "a nonce of zeros does not show that the evidence is fresh"}});
   }
   const std::scoped_lock lock(mutex_);
   if (context.expected.initdata) {

@@ -58,8 +58,22 @@ Sizes read_header(ByteReader& reader, EventLog& log) {
   return sizes;
 }
 
+// GRUB and td-shim hash a command line without its label. Nothing for any other event.
+std::optional<std::string_view> line_in(std::string_view data) {
+  constexpr std::string_view kGrub = "kernel_cmdline: ";
+  constexpr size_t kTdShimPrefix = 20;
+  if (data.starts_with(kGrub)) return data.substr(kGrub.size(), data.find('\0') - kGrub.size());
+  if (data.starts_with("td_payload_info") && data.size() > kTdShimPrefix)
+    return data.substr(kTdShimPrefix);
+  return std::nullopt;
+}
+
 Event::Data state_of(const Event& event, Kind kind) {
-  if (!event.index) return Event::Data::kUnmeasured;
+  if (!event.index) return event.agent_text() ? Event::Data::kChanged : Event::Data::kUnmeasured;
+  if (const auto line = line_in(event.data)) {
+    return digest(algorithm_of(kind), *line) == event.digest ? Event::Data::kUnmeasured
+                                                             : Event::Data::kChanged;
+  }
   if (digest(algorithm_of(kind), event.data) == event.digest) return Event::Data::kMeasured;
   // RTMR3 is the agent's alone, so there an event cannot escape by losing its tag.
   const bool must_fit = event.data.starts_with(kAgentTag) ||
@@ -161,21 +175,13 @@ const Event* EventLog::first_changed() const {
 }
 
 std::optional<std::string> EventLog::claimed_cmdline() const {
-  constexpr std::string_view kGrub = "kernel_cmdline: ";
-  constexpr size_t kTdShimPrefix = 20;
-  for (auto event = events.rbegin(); event != events.rend(); ++event) {
-    const std::string_view data = event->data;
-    std::string_view hashed;
-    if (data.starts_with(kGrub)) {
-      hashed = data.substr(kGrub.size(), data.find('\0') - kGrub.size());
-    } else if (data.starts_with("td_payload_info") && data.size() > kTdShimPrefix) {
-      hashed = data.substr(kTdShimPrefix);
-    }
-    if (!hashed.empty() && event->index && digest(algorithm_of(kind), hashed) == event->digest) {
-      return std::string(hashed.substr(0, hashed.find('\0')));
-    }
+  std::optional<std::string> last;
+  for (const Event& event : events) {
+    const auto line = line_in(event.data);
+    if (line && event.index && event.state != Event::Data::kChanged)
+      last = line->substr(0, line->find('\0'));
   }
-  return std::nullopt;
+  return last;
 }
 
 // An SEV-SNP report and a TDX quote start with a version of 2 or more.

@@ -99,10 +99,14 @@ Evidence parse_azure(const Json& json) {
 }
 
 KbsRequest read_request(const Json& json) {
-  const Json* devices = json.at("tee-evidence").find("additional_evidence");
-  KbsRequest request = member(json, "runtime-data", [&](const Json& data) {
-    return read_runtime_data(data, devices != nullptr ? devices->string() : "");
-  });
+  const Json* evidence = json.find("tee-evidence");
+  const Json* devices = evidence != nullptr ? evidence->find("additional_evidence") : nullptr;
+  const std::string text =
+      devices == nullptr || devices->is_null()
+          ? ""
+          : within("\"additional_evidence\"", [&] { return devices->string(); });
+  KbsRequest request =
+      member(json, "runtime-data", [&](const Json& data) { return read_runtime_data(data, text); });
   if (const Json* initdata = json.find("init-data"); initdata != nullptr && !initdata->is_null()) {
     request.initdata =
         member(json, "init-data", [](const Json& value) { return value.at("body").string(); });
@@ -110,7 +114,9 @@ KbsRequest read_request(const Json& json) {
   return request;
 }
 
-Evidence parse_json(const Json& json) {
+Evidence parse_json(const Json& json);
+
+Evidence parse_object(const Json& json) {
   const auto has = [&](std::string_view key) { return json.find(key) != nullptr; };
   if (has("hcl_report") || (has("report") && has("quote"))) return parse_azure(json);
   if (has("quote")) {
@@ -127,19 +133,19 @@ Evidence parse_json(const Json& json) {
     }
     return evidence;
   }
-  if (has("runtime-data") && has("tee-evidence")) {
-    Evidence evidence = member(json, "tee-evidence", parse_json);
-    // Earlier versions of the protocol bind other text.
-    if (json.at("tee-evidence").find("primary_evidence") != nullptr)
-      evidence.request = read_request(json);
-    return evidence;
-  }
-  // Other envelopes.
+  // Envelopes, such as the body of a request to Trustee's key broker.
   for (const char* key : {"evidence", "tee-evidence", "primary_evidence"}) {
     if (has(key)) return member(json, key, parse_json);
   }
   throw BadInput("evidence_json",
                  R"(expected the key "attestation_report", "quote" or "hcl_report")");
+}
+
+// A key in the request is checked wherever the sender has put the evidence.
+Evidence parse_json(const Json& json) {
+  Evidence evidence = parse_object(json);
+  if (json.find("runtime-data") != nullptr) evidence.request = read_request(json);
+  return evidence;
 }
 
 // Reports and quotes start with a small version number, and text never does.

@@ -167,12 +167,15 @@ std::string expectations_text(const Json::Object& members) {
 
 Json::Object with_another_guest(std::string_view file, const boot::Guest& guest) {
   const Expectations old = parse_expectations(file);
+  std::vector<boot::Guest> earlier = old.guests;
+  if (!to_json(old.guest()).empty()) earlier.push_back(old.guest());
   Json::Array guests;
-  for (const boot::Guest& each : old.guests) guests.emplace_back(to_json(each));
-  if (const Json::Object only = to_json(old.guest()); !only.empty()) guests.emplace_back(only);
-  const Json added = to_json(guest);
-  std::erase_if(guests, [&](const Json& each) { return each.dump() == added.dump(); });
-  guests.push_back(added);
+  for (const boot::Guest& each : earlier) {
+    if (each.measurement != guest.measurement || each.rtmrs != guest.rtmrs || !each.pcrs.empty()) {
+      guests.emplace_back(to_json(each));
+    }
+  }
+  guests.emplace_back(to_json(guest));
   parse_guests(guests);
 
   Json::Object members = Json::parse(decode_text_file(file)).object();

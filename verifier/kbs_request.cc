@@ -15,7 +15,7 @@ namespace {
 
 constexpr size_t kReportDataSize = 64;
 
-// RFC 8785, for what a request holds: strings, and objects with keys in ASCII.
+// RFC 8785, for what a request holds: no fractions, and keys in ASCII.
 std::string canonical(const Json& value) {
   constexpr std::string_view kEscaped = "\"\\\b\f\n\r\t";
   constexpr std::string_view kLetters = "\"\\bfnrt";
@@ -23,12 +23,18 @@ std::string canonical(const Json& value) {
     std::map<std::string, std::string> members;
     for (const auto& [key, item] : value.object()) {
       if (!utf8::is_ascii(key)) throw BadInput("evidence_json", quote_start(key) + " is not ASCII");
-      members[key] = canonical(key) + ':' + member(value, key, canonical);
+      members[key] = canonical(key) + ':' + canonical(item);
     }
     std::string text;
     for (const auto& [key, item] : members) text += (text.empty() ? "" : ",") + item;
     return '{' + text + '}';
   }
+  if (value.is_array()) {
+    std::vector<std::string> items;
+    std::ranges::transform(value.array(), std::back_inserter(items), canonical);
+    return fmt::format("[{}]", fmt::join(items, ","));
+  }
+  if (!value.is_string()) return value.dump();
   std::string text = "\"";
   for (const char byte : value.string()) {
     if (const size_t at = kEscaped.find(byte); at != kEscaped.npos) {
@@ -51,16 +57,10 @@ bool is_challenge(std::string_view padded_nonce, const std::string& challenge) {
 }  // namespace
 
 KbsRequest read_runtime_data(const Json& runtime_data, const std::string& additional_evidence) {
-  constexpr size_t kMaxKeyMembers = 32;
   KbsRequest request = {
       .challenge = member(runtime_data, "nonce", [](const Json& value) { return value.string(); }),
       .public_key = runtime_data.at("tee-pubkey"),
       .has_devices = !additional_evidence.empty()};
-  member(runtime_data, "tee-pubkey", [](const Json& key) {
-    if (key.object().size() > kMaxKeyMembers) throw BadInput("evidence_json", "this is no JWK");
-    for (const auto& [name, value] : key.object())
-      within(quote_start(name), [&, &text = value] { return text.string(); });
-  });
   request.bound_text = canonical(Json::Object{{"additional-evidence", additional_evidence},
                                               {"nonce", request.challenge},
                                               {"tee-pubkey", request.public_key}});

@@ -47,8 +47,10 @@ std::string verdict_line(const Verification& verification) {
       fmt::format("{} at {}{}{}", name_of(checks.verdict()), format_time(verification.time),
                   list_checks(checks, Result::kFail, "failed"),
                   list_checks(checks, Result::kSkipped, "not checked"));
+  std::set<std::string_view> named;
   for (const Warning& warning : verification.warnings) {
-    text += (&warning == verification.warnings.data() ? "; WARNING: " : ", ") + warning.id;
+    if (named.insert(warning.id).second)
+      text += (named.size() == 1 ? "; WARNING: " : ", ") + warning.id;
   }
   if (verification.insecure_trust_root) {
     text += "; INSECURE: under --insecure-trust-root this proves nothing about real hardware";

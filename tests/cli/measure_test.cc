@@ -180,6 +180,8 @@ TEST(MeasureKata, PredictsAnOlderGoRuntimesLine) {
   const std::string real = read_file(measurement_case("tdx/kata-go-initrd").path("cmdline"));
   EXPECT_EQ(node.line("", {"--kata-version", "3.31.0"}), real);
   EXPECT_EQ(node.line(), replaced(real, " nr_cpus=1", ""));
+  node.drop_in("20-timeout.toml", "agent.kata.launch_process_timeout = 6");
+  EXPECT_CONTAINS(node.line("", {"--kata-version", "3.28"}), "is new in Kata 3.29");
 }
 
 TEST(MeasureKata, PredictsRuntimeRsLineAndRefusesToGuessALaterOne) {
@@ -207,7 +209,8 @@ TEST(MeasureKata, EachRuntimeTakesAnAnnotationInItsOwnWay) {
       "selinux=0 systemd.unified_cgroup_hierarchy=1 cgroup_no_v1=none scsi_mod.scan a=2"));
   EXPECT_TRUE(Node(kRs).line(changed).ends_with(
       "timeout=15 a=1 cgroup_no_v1=none scsi_mod.scan a=2 selinux=0 console=hvc0"));
-  EXPECT_CONTAINS(Node(kRs).line(annotation("default_vcpus", "2")), "so Kata refuses the pod");
+  EXPECT_CONTAINS(Node(kGo).line(annotation("enable_iommu", "true")), "so Kata refuses the pod");
+  EXPECT_EQ(Node(kRs).line(annotation("enable_iommu", "true")), Node(kRs).line());
   EXPECT_CONTAINS(Node(kGo).line(annotation("firmware", "/other")), "3 verbatim: ");
 }
 

@@ -111,7 +111,24 @@ TEST_F(StrictVerify, NoBaselineWaivesWhatVoidsAGuest) {
   EXPECT_EQ(verify({}).exit_code, 0);
   EXPECT_CONTAINS(decided(), " image_unchecked");
   run_verbatim({"audit", path("pod.yaml"), "--write-baseline", path("all.json")});
-  EXPECT_EQ(decided({"--baseline", path("all.json")}), "1 container_any");
+  EXPECT_EQ(
+      decided({"--baseline", path("all.json")}),
+      "1 container_any hooks_allowed hooks_allowed storage_unchecked storage_unchecked "
+      "device_unchecked device_unchecked sandbox_unchecked sandbox_unchecked sandbox_unchecked");
+}
+
+TEST_F(StrictVerify, NoEntryOrFlagHidesAVoidGuest) {
+  boot({"--cmdline", "agent.debug_console"});
+  const Json guest = Json::parse(read_file(path("expect.json")));
+  write_file(
+      path("expect.json"),
+      Json(Json::Object{{"measurements", Json::Array{guest.at("measurement"), guest}}}).dump());
+  EXPECT_EQ(decided(), "1 cmdline_voids");
+  EXPECT_CONTAINS(verify(Words{"--strict"} + waiving(R"("id": "cmdline_unknown")")).err,
+                  "needs its subject");
+  run_verbatim({"measure", "--kata-config", path("guest/configuration.toml"), "--write-expect",
+                path("expect.json")});
+  EXPECT_EQ(verify({"--skip", "measurement", "--cmdline", "quiet"}).exit_code, 1);
 }
 
 TEST_F(StrictVerify, ARollingUpgradeAcceptsEitherGuest) {
@@ -139,6 +156,14 @@ TEST_F(StrictVerify, ARequestMustBindItsNonceKeyAndInitdata) {
     const Outcome outcome = verify({});
     EXPECT_EQ(outcome.exit_code, 1);
     EXPECT_CONTAINS(outcome.out, message);
+  }
+  // The evidence is elsewhere, and the key is still checked.
+  const Json whole = Json::parse(replaced(request, R"("SIMULATED")", R"(["EC", true])"));
+  const Json& evidence = whole.at("tee-evidence").at("primary_evidence");
+  for (const auto& moved : {evidence.object().at(0), {"tee-evidence", evidence}}) {
+    write_file(path("evidence/request.json"),
+               Json(Json::Object{{"runtime-data", whole.at("runtime-data")}, moved}).dump());
+    EXPECT_CONTAINS(verify({}).out, "FAIL       request");
   }
 }
 
@@ -181,7 +206,7 @@ TEST(RealLog, MustReplayToItsQuote) {
     for (const Json& name : test.expected().at("mismatched").array()) {
       names += (names.empty() ? "" : ", ") + replaced(name.string(), "rtmr", "RTMR");
     }
-    const Words given = {"--at", "2026-01-01", "--skip",
+    const Words given = {"--at", "2026-06-01", "--skip",
                          "revocation,tcb,measurement,nonce,initdata"};
     const Outcome outcome =
         run_verbatim(Words{"verify", test.path("quote"), "--event-log", test.path("log")} + given);

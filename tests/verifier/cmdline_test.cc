@@ -42,6 +42,9 @@ TEST(Cmdline, WhatGivesTheHostTheGuestVoidsIt) {
                                 "1",
                                 "-b",
                                 "kgdboc=ttyS0",
+                                "--config",
+                                "-c",
+                                "sysctl.kernel.core_pattern=|/a",
                                 "quiet\tro",
                                 "quiet\xA0ro"}) {
     EXPECT_EQ(judged(std::string("quiet ") + parameter + " panic=1"), "voids") << parameter;

@@ -86,6 +86,19 @@ TEST(EventLog, NoChangedByteOfAMeasuredEventIsAccepted) {
   }
 }
 
+TEST(EventLog, TextThatNoRegisterCoversIsAChange) {
+  REQUIRE_SHARED_DATA();
+  std::string grub = read_file(measurement_case("ccel/gcp-cos-113").path("log"));
+  grub[grub.find("kernel_cmdline: ") + 20] ^= 1;
+  EXPECT_NE(parse_event_log(grub).first_changed(), nullptr);
+  std::string unextended = read_file(measurement_case("aael/no-ccel").path("log"));
+  unextended[parse_event_log(unextended).events.at(1).offset] = 0;
+  EXPECT_NE(parse_event_log(unextended).first_changed(), nullptr);
+  EXPECT_FALSE(is_accepted(simulated_log({}), {"",
+                                               {{std::string(48, '\0'), std::string(48, '\0'),
+                                                 std::string(48, '\0'), std::string(48, '\0')}}}));
+}
+
 TEST(EventLog, IsRefusedWithThePlaceAndCause) {
   const std::string log = simulated_log({{std::string(48, 'a')}});
   const auto message_of = [](const std::string& bytes) {

@@ -41,7 +41,7 @@ std::map<unsigned, std::string> signed_values(const EventLog& log, const Registe
 
 Finding check_log(const EventLog& log, const Registers& found, const Expectations& expected) {
   const std::map<unsigned, std::string> values = signed_values(log, found);
-  if (values.empty()) {
+  if (values.empty() || log.events.empty()) {
     return fail("event_log_mismatch",
                 "the evidence has none of the registers that the log extends");
   }
@@ -68,6 +68,8 @@ Finding check_log(const EventLog& log, const Registers& found, const Expectation
 }
 
 void warn(GuestFinding finding, Verification& verification) {
+  if (std::ranges::count(verification.guest_findings, finding.message, &GuestFinding::message) > 0)
+    return;
   verification.warnings.push_back({finding.id, finding.message});
   verification.guest_findings.push_back(std::move(finding));
 }
@@ -143,8 +145,13 @@ std::string unpinned(const Registers& found, const Expectations& expected) {
 
 void expect_nearest_guest(const Registers& found, Expectations& expected) {
   if (expected.guests.empty()) return;
-  expected.expect(*std::ranges::min_element(
-      expected.guests, {}, [&](const Guest& guest) { return differences(found, guest); }));
+  // Of two that fit as well, the one that says more.
+  const auto distance = [&](const Guest& guest) {
+    return std::tuple(differences(found, guest),
+                      std::count(guest.rtmrs.begin(), guest.rtmrs.end(), std::nullopt),
+                      SIZE_MAX - guest.pcrs.size(), !guest.inputs.cmdline);
+  };
+  expected.expect(*std::ranges::min_element(expected.guests, {}, distance));
 }
 
 void appraise(const Registers& found, const Logs& logs, const Expectations& expected,
@@ -176,14 +183,18 @@ void appraise(const Registers& found, const Logs& logs, const Expectations& expe
 
   Inputs inputs = differs ? Inputs() : expected.inputs;
   if (expected.cmdline) inputs.cmdline = expected.cmdline;
-  // After a mismatch on SEV-SNP, its cause has said all that can be said of the line.
-  if (inputs.cmdline && (!differs || found.rtmrs)) {
+  if (inputs.cmdline) {
     checks.add("cmdline",
                check_cmdline(is_measured(*inputs.cmdline, found, expected.inputs, boot_log)));
-  } else if (!inputs.cmdline && logs.given != nullptr && log != nullptr) {
+  } else if (log != nullptr) {
     inputs.cmdline = log->claimed_cmdline();
   }
   for (GuestFinding& finding : judge(inputs)) warn(std::move(finding), verification);
+  // One entry must not hide what another says of the same guest.
+  for (const Guest& guest : expected.guests) {
+    if (differences(found, guest) > 0) continue;
+    for (GuestFinding& finding : judge(guest.inputs)) warn(std::move(finding), verification);
+  }
 
   if (const std::string names = unpinned(found, expected); !names.empty()) {
     verification.guest_findings.push_back(

@@ -29,8 +29,10 @@ Cause other_file(const char* name, const std::optional<std::string>& booted,
 
 Cause joined(const std::vector<Cause>& causes) {
   Cause all = causes.at(0);
-  for (const Cause& cause : std::span(causes).subspan(1))
+  for (const Cause& cause : std::span(causes).subspan(1)) {
+    if (all.id.empty()) all.id = cause.id;
     all.explanation += ", and " + cause.explanation;
+  }
   return all;
 }
 
@@ -173,6 +175,11 @@ Cause cause_in_rtmr1(const std::string& rtmr1, const TdxLaunch& launch, const Ev
     if (launch.other_kernel_digest && rtmr1 == rtmr1_of(*launch.other_kernel_digest, separator)) {
       return other_release(Older::kPatchedKernel, launch);
     }
+  }
+  if (launch.older.contains(Older::kPatchedKernel) && launch.initrd_digest) {
+    return {
+        "",
+        "the kernel differs, or the initrd's size or the VM's memory, which QEMU writes into it"};
   }
   const std::vector<std::string> booted =
       log != nullptr ? log->digests_of(1) : std::vector<std::string>();

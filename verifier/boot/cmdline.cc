@@ -50,7 +50,9 @@ constexpr Harm kHarms[] = {
     {kVoids, R"(agent\.debug_console(_vport)?(=.*)?)",
      "gives the host a root shell, outside the policy"},
     {kVoids, R"((rd)?init=.*|noinitrd|initrd(mem)?=.*)", "picks another first process or root"},
-    {kVoids, "__", "passes what follows to the first process, unjudged"},
+    {kVoids, "_.*", "passes options to the first process, such as the agent's --config"},
+    {kVoids, R"(sysctl[./]kernel[./](core_pattern|modprobe|hotplug|poweroff_cmd)=.*)",
+     "names a program that the kernel runs"},
     {kVoids, R"(agent\.config_file=.*)", "replaces all of the agent's settings"},
     {kVoids, R"([A-Z]\w*=.*)", "enters the first process's environment"},
     {kVoids, R"(dm_mod\.create(=.*)?)",
@@ -59,7 +61,7 @@ constexpr Harm kHarms[] = {
     {kVoids,
      R"((rd\.)?systemd\.(unit|run\w*|wants|debug_shell|setenv|extra_unit\..*|unit_dropin\..*|)"
      R"(set_credential\w*|crash_shell|mount_extra|swap_extra|volatile|confirm_spawn|break)(=.*)?|)"
-     R"((rd\.)?(emergency|rescue)|single|[sS1-5]|_[bs])",
+     R"((rd\.)?(emergency|rescue)|single|[sS1-5])",
      "gives the host a shell, a command or a setting of systemd's"},
     {kVoids, R"(e?kgdb\w*(=.*)?|resume=.*|mount\.usr\w*=.*)",
      "lets the host debug the kernel or supply its memory or programs"},

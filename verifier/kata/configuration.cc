@@ -25,10 +25,12 @@ toml::table parse_file(const std::string& path) {
   const std::string bytes = read_file(path, kMaxConfigurationSize);
   return within(display_name(path), [&] {
     const std::string text = decode_text_file(bytes);
-    // It refuses the depth at which toml++ would overflow the stack.
-    const initdata::toml::Tree checked(text);
     try {
+      // It refuses the depth at which toml++ would overflow the stack.
+      const initdata::toml::Tree checked(text);
       return toml::parse(text);
+    } catch (const BadInput& error) {
+      throw BadInput(error.reason(), replaced(error.what(), "init-data TOML", "TOML"));
     } catch (const toml::parse_error& error) {
       throw BadInput("not_toml", fmt::format("line {}: {}", error.source().begin.line,
                                              printable(error.description())));

@@ -91,6 +91,8 @@ void Vm::read_annotations(const Pod& pod) {
     if (key.starts_with("agent.") && key != "agent.policy") unknown_annotation_ = annotation.first;
     if (!key.starts_with("hypervisor.")) continue;
     const std::string name = key.substr(key.find('.') + 1);
+    // runtime-rs only logs it.
+    if (runtime_ == Runtime::kRs && !is_enabled(hypervisor_, name)) continue;
     within("the pod's annotation " + quote_start(annotation.first), [&] {
       if (!is_enabled(hypervisor_, name)) {
         throw BadInput("annotation_disabled",
@@ -121,6 +123,15 @@ void Vm::require_known_rules() const {
         "rule_unknown",
         fmt::format("the rules of the runtime {} are known only for Kata {}.{} to {}.{}",
                     name_of(runtime_), oldest.major, oldest.minor, newest.major, newest.minor));
+  }
+  for (const auto& [key, is_set, first] :
+       {std::tuple("kernel_verity_params", !verity_parameters_.empty(), Release{3, 27}),
+        {"launch_process_timeout", agent_.has("launch_process_timeout"), Release{3, 29}},
+        {"guest_extension_images", hypervisor_.has("guest_extension_images"), Release{4, 0}}}) {
+    if (!is_set || release_ >= first) continue;
+    throw BadInput("configuration_value",
+                   fmt::format("{} is new in Kata {}.{}; check --kata-version", key, first.major,
+                               first.minor));
   }
   if (!unknown_annotation_.empty()) {
     throw CannotDecide("rule_unknown", "it is not known what the annotation " +
