@@ -1,6 +1,6 @@
 """Asks sev-snp-measure for launch measurements, for tests/verifier/boot_oracle_test.cc.
 
-Each line of input is a question in JSON, with files in hexadecimal. Each line of output is an answer.
+Each line of input is a question in JSON, with files in hexadecimal, and gets a line of output.
 """
 
 import json

@@ -37,11 +37,12 @@ def _log_of_boot(kernel: Path, initrd: Path, folder: Path) -> bytes:
             while not socket.exists() and tpm.poll() is None:
                 time.sleep(0.01)
             console = output_of(
-                "timeout", "600", "qemu-system-x86_64", "-machine", "q35,accel=tcg", "-m", MEGABYTES,
-                "-nodefaults", "-display", "none", "-serial", "stdio", "-no-reboot",
-                "-bios", FIRMWARE, "-kernel", kernel, "-initrd", initrd, "-append", CMDLINE,
-                "-chardev", f"socket,id=tpm,path={socket}", "-tpmdev", "emulator,id=tpm,chardev=tpm",
-                "-device", "tpm-tis,tpmdev=tpm")
+                "timeout", "600", "qemu-system-x86_64", "-machine", "q35,accel=tcg",
+                "-m", MEGABYTES, "-nodefaults", "-display", "none", "-serial", "stdio",
+                "-no-reboot", "-bios", FIRMWARE, "-kernel", kernel, "-initrd", initrd,
+                "-append", CMDLINE,
+                "-chardev", f"socket,id=tpm,path={socket}",
+                "-tpmdev", "emulator,id=tpm,chardev=tpm", "-device", "tpm-tis,tpmdev=tpm")
         finally:
             tpm.kill()
     logs = re.findall(rb"<([A-Za-z0-9+/=]{100,})>", console)
@@ -53,7 +54,8 @@ def _older() -> list[str]:
     """What the installed QEMU and OVMF need."""
     def is_before(package: str, version: str) -> bool:
         installed = output_of("dpkg-query", "--show", "--showformat=${Version}", package).decode()
-        return subprocess.run(["dpkg", "--compare-versions", installed, "lt", version]).returncode == 0
+        done = subprocess.run(["dpkg", "--compare-versions", installed, "lt", version])
+        return done.returncode == 0
 
     return [f"--older={name}" for name, package, version in (
         ("patched-kernel", "qemu-system-x86", "1:10.2"), ("initrd-suffix", "ovmf", "2025.08"),
