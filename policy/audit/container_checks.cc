@@ -16,8 +16,17 @@ void check_pod_name(SimulatedHost& host) {
   for (const std::string& other : {std::string("other/pod"), replaced(name, ".", "/")}) {
     if (other == name) continue;
     const Value create = host.in_pod_with(kPodName, other);
-    if (host.claim(kPodNameLoose, quote_start(other) + " is allowed", host.creating(create)))
-      return;
+    // An argument may hold the name, and a variable that holds it may be left out.
+    model::Texts arguments = host.container().process.arguments;
+    for (std::string& argument : arguments)
+      argument = filled_in(replaced(argument, "$$", "$"), create);
+    const Value renamed = with(create, {"OCI", "Process", "Args"}, list_of(arguments));
+    for (const Value& body :
+         {create, renamed, with(renamed, {"OCI", "Process", "Env"}, Value::array({}))}) {
+      if (host.claim(kPodNameLoose, quote_start(other) + " is allowed", host.creating(body)))
+        return;
+      if (arguments == texts_of(create["OCI"]["Process"]["Args"])) break;
+    }
   }
 }
 

@@ -6,6 +6,7 @@ import json
 import secrets
 import ssl
 import subprocess
+import time
 
 import support
 from support import run, wait_for
@@ -33,6 +34,7 @@ class Cluster(contextlib.ExitStack):
         run("openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
             "-nodes", "-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1",
             "-keyout", key, "-out", self.certificate)
+        self.last_request = time.monotonic()
         self.connection = http.client.HTTPSConnection(
             "127.0.0.1", self.port, timeout=120,
             context=ssl.create_default_context(cafile=self.certificate))
@@ -104,6 +106,10 @@ class Cluster(contextlib.ExitStack):
 
     def request(self, method, path, body=None, token=None):
         kind = "merge-patch+json" if method == "PATCH" else "json"
+        # The server drops a connection that has been idle, as it is while a slow test runs.
+        if time.monotonic() - self.last_request > 30:
+            self.connection.close()
+        self.last_request = time.monotonic()
         try:
             self.connection.request(method, path, body and json.dumps(body), {
                 "Authorization": f"Bearer {token or self.token}",
