@@ -205,8 +205,8 @@ StandInServer::StandInServer(const std::string& gate, uid_t owner, const std::st
   sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
   auto* generic = reinterpret_cast<sockaddr*>(&address);
   socklen_t size = sizeof address;
-  if (bind(listener_.get(), generic, size) != 0 || listen(listener_.get(), 8) != 0 ||
-      getsockname(listener_.get(), generic, &size) != 0) {
+  if (listener_.get() < 0 || bind(listener_.get(), generic, size) != 0 ||
+      listen(listener_.get(), 8) != 0 || getsockname(listener_.get(), generic, &size) != 0) {
     throw std::runtime_error("cannot listen on loopback");
   }
   url_ = fmt::format("git://127.0.0.1:{}{}", ntohs(address.sin_port), gate);

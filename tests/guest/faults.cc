@@ -44,6 +44,7 @@ extern "C" {
 // What a host could do after the shim has checked its disks, and before the agent reads them.
 int __wrap_fexecve(int program, char* const* argv, char* const* envp) {
   if (access("/simulated/before-agent", F_OK) == 0 &&
+      // NOLINTNEXTLINE(bugprone-command-processor): the test wrote this script.
       std::system("sh /simulated/before-agent") != 0) {
     return -1;
   }

@@ -328,7 +328,9 @@ TEST(SimulatedTdx, AMismatchNamesTheCauseThatFits) {
 TEST(SimulatedTdx, QuotesOfAnotherKindAreRefusedByName) {
   const std::string quote = Scenario().sign().quote;
   const auto with = [&](size_t offset, char byte) {
-    return [=] { return parse_evidence(std::string(quote).replace(offset, 1, 1, byte)); };
+    return [&quote, offset, byte] {
+      return parse_evidence(std::string(quote).replace(offset, 1, 1, byte));
+    };
   };
   EXPECT_CONTAINS(refusal<CannotDecide>(with(0, 6)).what(), "the quote version is 6");
   EXPECT_CONTAINS(refusal<CannotDecide>(with(2, 3)).what(), "the attestation key type is 3");
