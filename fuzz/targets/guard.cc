@@ -80,8 +80,14 @@ void check(std::string_view input) {
   }
   testing::Reply theirs = agent_oracle().ask({"decide", changed.kind, rego::to_json(changed.body)});
   if (theirs.status == testing::Reply::Status::kValue) theirs.parts.resize(1);
-  const Answer ours =
-      answer_of([&] { return Parts{std::string(name_of(agent.decide(changed).result))}; });
+  const Answer ours = answer_of([&] {
+    const policy::Decision decision = agent.decide(changed);
+    // regorus reports it as an error, and the agent then denies the request.
+    if (decision.result == policy::Decision::Result::kError) {
+      throw BadInput("evaluation_failed", "evaluating the policy fails");
+    }
+    return Parts{std::string(name_of(decision.result))};
+  });
   require_agreement("regorus", ours, theirs);
   if (ours.is_value()) count(changed.kind, ours.parts[0]);
 }
