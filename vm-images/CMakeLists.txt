@@ -5,8 +5,8 @@ find_package(Threads REQUIRED)
 
 add_library(verbatim_image
   host_file.cc image.cc plan.cc root.cc survey.cc
-  formats/decompress.cc formats/disk.cc formats/erofs.cc formats/ext4.cc formats/folder.cc
-  formats/initrd.cc formats/partitions.cc formats/verity.cc
+  formats/compress.cc formats/decompress.cc formats/disk.cc formats/erofs.cc formats/ext4.cc
+  formats/folder.cc formats/initrd.cc formats/partitions.cc formats/verity.cc
   trial/agent_client.cc trial/libraries.cc trial/pretend_disk.cc trial/sandbox.cc trial/trial.cc)
 target_link_libraries(verbatim_image PUBLIC verbatim_base PRIVATE
   verbatim_agent_version verbatim_initdata

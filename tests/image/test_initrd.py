@@ -1,4 +1,5 @@
 import gzip
+import os
 import random
 import shutil
 import signal
@@ -42,6 +43,16 @@ class Initrd(ImageTest):
                 outputs.add((self.folder / "out").read_bytes())
                 self.refuses(self.write("cut", packed[:-20]), "offset 0x0")
         self.assertEqual(len(outputs), 1)
+
+    def test_a_large_one_has_the_same_bytes_on_one_core(self):
+        tree, content = stock_root(), random.Random(1).randbytes(9 << 20) + bytes(9 << 20)
+        tree.file("/large", content)
+        self.add(self.write("in", gzip.compress(tree.cpio(), 1)))
+        core = min(os.sched_getaffinity(0))
+        self.add("in", "again", preexec_fn=lambda: os.sched_setaffinity(0, {core}))
+        written = (self.folder / "out").read_bytes()
+        self.assertTrue(written == (self.folder / "again").read_bytes())
+        self.assertTrue(content in gzip.decompress(written))
 
     def test_joined_archives_are_read_as_the_kernel_does(self):
         early, old, new = Tree(), stock_root(), Tree()

@@ -14,6 +14,7 @@
 
 #include "base/error.h"
 #include "base/escape.h"
+#include "vm-images/formats/compress.h"
 #include "vm-images/formats/decompress.h"
 
 namespace verbatim::image {
@@ -50,23 +51,39 @@ class Writer {
   Writer(const HostFile& output, bool compress)
       : archive_(archive_write_new(), archive_write_free) {
     check(archive_write_set_format_cpio_newc(archive_.get()));
-    // Kata's kernel takes no other compression. Higher levels save a tenth, in thrice the time.
-    if (compress) {
-      check(archive_write_add_filter_gzip(archive_.get()));
-      check(archive_write_set_options(archive_.get(), "gzip:compression-level=1,gzip:!timestamp"));
+    if (!compress) {
+      check(archive_write_open_fd(archive_.get(), output.descriptor()));
+      return;
     }
-    check(archive_write_open_fd(archive_.get(), output.descriptor()));
+    gzip_.emplace(output);
+    check(archive_write_set_bytes_per_block(archive_.get(), 0));
+    check(archive_write_open(archive_.get(), &*gzip_, nullptr, compress_bytes, nullptr));
   }
 
   void begin(const Header& header) { check(archive_write_header(archive_.get(), header.get())); }
   void add(std::string_view bytes) {
     check(archive_write_data(archive_.get(), bytes.data(), bytes.size()));
   }
-  void finish() { check(archive_write_close(archive_.get())); }
+  void finish() {
+    check(archive_write_close(archive_.get()));
+    if (gzip_) gzip_->finish();
+  }
 
  private:
+  // No exception may pass through libarchive.
+  static la_ssize_t compress_bytes(archive* from, void* gzip, const void* bytes, size_t size) {
+    try {
+      static_cast<GzipWriter*>(gzip)->add({static_cast<const char*>(bytes), size});
+      return static_cast<la_ssize_t>(size);
+    } catch (const std::exception& error) {
+      archive_set_error(from, EIO, "%s", error.what());
+      return -1;
+    }
+  }
+
   void check(la_ssize_t result) const { require(archive_, result, "cannot_write"); }
 
+  std::optional<GzipWriter> gzip_;
   Archive archive_;
 };
 
