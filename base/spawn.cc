@@ -1,11 +1,13 @@
 #include "base/spawn.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <cstdlib>
 #include <filesystem>
 #include <system_error>
@@ -73,12 +75,29 @@ int wait_for_exit(pid_t child) {
 
 ScratchFolder::ScratchFolder()
     : path_(std::filesystem::absolute(std::filesystem::temp_directory_path() / "verbatim-XXXXXX")) {
+  std::array<int, 2> ends = {};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw cannot("make a pipe", errno);
+  const Descriptor janitors_end(ends[0]);
+  lifeline_ = Descriptor(ends[1]);
   if (mkdtemp(path_.data()) == nullptr) throw cannot("make " + path_, errno);
+  // Its input ends when this process does, however that happens. It looks twice, since a program
+  // that this process started may still be writing there.
+  constexpr const char* kJanitor = R"(trap '' HUP INT QUIT TERM; read -r _
+command -p rm -rf "$0"; exec > /dev/null 2>&1; command -p sleep 2; command -p rm -rf "$0")";
+  try {
+    janitor_ = spawn({"/bin/sh", "-c", kJanitor, path_}, {}, "/",
+                     {janitors_end.get(), STDERR_FILENO, STDERR_FILENO});
+  } catch (const BadInput&) {
+    rmdir(path_.c_str());
+    throw;
+  }
 }
 
 ScratchFolder::~ScratchFolder() {
   std::error_code nowhere_to_report;
   std::filesystem::remove_all(path_, nowhere_to_report);
+  kill(janitor_, SIGKILL);
+  wait_for_exit(janitor_);
 }
 
 }  // namespace verbatim

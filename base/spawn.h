@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/descriptor.h"
 #include "base/error.h"
 
 // Starting another program: always by its words, never through a shell. Each function throws
@@ -27,7 +28,8 @@ pid_t spawn(std::vector<std::string> words, std::vector<std::string> environment
 // -1 if the child did not exit by itself.
 int wait_for_exit(pid_t child);
 
-// A new private folder, removed with its contents at the end of the scope.
+// A new private folder, removed with its contents at the end of the scope, or else when this
+// process ends, even by a signal.
 class ScratchFolder {
  public:
   ScratchFolder();
@@ -39,6 +41,8 @@ class ScratchFolder {
 
  private:
   std::string path_;
+  Descriptor lifeline_;
+  pid_t janitor_ = 0;
 };
 
 }  // namespace verbatim

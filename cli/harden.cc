@@ -49,7 +49,7 @@ Exit run_harden(const HardenArguments& arguments) {
       read_file(path), display_name(path),
       {workload, hardening, arguments.version, arguments.strict, arguments.allowed}, print_warning);
   write_file(arguments.output, result);
-  const auto print = arguments.output == "-" ? print_aside : print_result;
+  const auto print = is_standard_output(arguments.output) ? print_aside : print_result;
   for (size_t i = 0; i < before.size(); ++i) print(report(before[i], after.at(i), arguments.json));
   return Exit::kYes;
 }

@@ -76,7 +76,7 @@ Exit run_inspect(const InspectArguments& arguments) {
     write_file(*arguments.write_expect, verifier::expectations_text(inspection.expectations));
     print_message(
         "these expectations come from UNVERIFIED evidence; compare them with your own build");
-    if (arguments.write_expect == "-") return Exit::kYes;
+    if (is_standard_output(*arguments.write_expect)) return Exit::kYes;
   }
   if (arguments.json) {
     Json::Object result = {

@@ -63,7 +63,7 @@ void check_usage(const MeasureArguments& arguments) {
     refuse("--pod, --kata-version, --runtime and --cmdline-only need --kata-config");
   }
   if (arguments.workload && !arguments.pod) refuse("--workload needs --pod");
-  if (arguments.append && arguments.write_expect.value_or("-") == "-")
+  if (arguments.append && is_standard_output(arguments.write_expect.value_or("-")))
     refuse("--append needs --write-expect FILE");
   if (arguments.cmdline_only && (arguments.json || arguments.write_expect)) {
     refuse("--cmdline-only goes with neither --json nor --write-expect");
@@ -163,7 +163,7 @@ Exit run_measure(const MeasureArguments& arguments) {
     if (!why.empty()) print_message(fmt::format("warning: the shim is {}: {}", name_of(shim), why));
     measured.guest.inputs.shim = shim;
     write_expectations(arguments, measured.guest);
-    if (arguments.write_expect == "-") return Exit::kYes;
+    if (is_standard_output(*arguments.write_expect)) return Exit::kYes;
   }
   if (arguments.json) {
     Json::Object json = to_json(measured);

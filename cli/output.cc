@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/file.h"
+#include "base/output_path.h"
 
 namespace verbatim::cli {
 
@@ -19,6 +20,12 @@ void print_aside(std::string_view line) {
   static_cast<void>(std::fwrite(text.data(), 1, text.size(), stderr));
 }
 
-bool is_terminal(std::string_view output) { return output == "-" && isatty(STDOUT_FILENO) == 1; }
+bool is_standard_output(const std::string& output) {
+  return resolve_output(output).descriptor == STDOUT_FILENO;
+}
+
+bool is_terminal(const std::string& output) {
+  return is_standard_output(output) && isatty(STDOUT_FILENO) == 1;
+}
 
 }  // namespace verbatim::cli

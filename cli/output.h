@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 namespace verbatim::cli {
@@ -14,7 +15,10 @@ void print_aside(std::string_view line);
 // "verbatim: ...", on standard error.
 void print_message(std::string_view message);
 
-// Whether an -o argument means standard output, and that is a terminal.
-bool is_terminal(std::string_view output);
+// Whether an -o argument means standard output, as "-" and /dev/stdout do.
+bool is_standard_output(const std::string& output);
+
+// Whether it does, and that is a terminal.
+bool is_terminal(const std::string& output);
 
 }  // namespace verbatim::cli

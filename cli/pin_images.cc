@@ -26,7 +26,7 @@ Exit run_pin_images(const PinArguments& arguments) {
   const operations::PinnedImages pinned =
       within(display_name(arguments.path), [&] { return operations::pin_images(bytes); });
   write_file(arguments.output, pinned.bytes);
-  const auto print = arguments.output == "-" ? print_aside : print_result;
+  const auto print = is_standard_output(arguments.output) ? print_aside : print_result;
   for (const auto& [tagged, digest] : pinned.images) {
     print(arguments.json ? Json(Json::Object{{"image", tagged}, {"pinned", digest}}).dump()
                          : fmt::format("{} is now {}", printable(tagged), printable(digest)));
