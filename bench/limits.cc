@@ -103,7 +103,7 @@ void add_limits() {
   add_capped("limit/large-file", "digest", 2, [] { return Words{std::string(65 * kMiB, 'A')}; });
   add_capped("limit/gzip-bomb", "digest", 2,
              [] { return Words{initdata::gzip(std::string(60 * kMiB, '#'))}; });
-  add_capped("limit/many-gzip-bombs", "digest", 3,
+  add_capped("limit/many-gzip-bombs", "digest", 2,
              [] { return Words{times(100, pod_with(std::string(30 * kMiB, '#')))}; });
   add_capped("limit/nested-toml", "digest", 2, [] { return Words{"a = " + times(kMiB, "[")}; });
   add_capped("limit/many-toml-keys", "digest", 2,

@@ -43,7 +43,9 @@ void require_usage(const AuditArguments& arguments) {
   if (arguments.baseline && arguments.new_baseline) refuse("choose --baseline or --write-baseline");
   if (arguments.reason && !arguments.new_baseline) refuse("--reason needs --write-baseline");
   if (arguments.reason && utf8::trim(*arguments.reason).empty()) refuse("--reason is empty");
-  if (arguments.new_baseline == "-") refuse("--write-baseline needs a file");
+  if (arguments.new_baseline && is_standard_output(*arguments.new_baseline)) {
+    refuse("--write-baseline needs a file");
+  }
   if (arguments.baseline == "-" && arguments.source.path == "-") {
     refuse("only one of SRC and --baseline can be standard input");
   }
@@ -63,14 +65,10 @@ audit::Baseline load_baseline(const AuditArguments& arguments) {
   return within(display_name(*path), [&] { return operations::read_baseline(bytes); });
 }
 
-void finish_baseline(const AuditArguments& arguments, const operations::FileAudit& file,
+void finish_baseline(const AuditArguments& arguments, const std::vector<std::string>& workloads,
                      audit::Baseline& baseline) {
-  std::optional<std::vector<std::string>> workloads;
-  if (arguments.source.workload) {
-    std::ranges::transform(file.sources(), std::back_inserter(workloads.emplace()),
-                           &initdata::Source::workload);
-  }
-  const std::vector<std::string> unused = baseline.remove_unused(workloads);
+  const std::vector<std::string> unused =
+      baseline.remove_unused(arguments.source.workload ? std::optional(workloads) : std::nullopt);
   if (arguments.new_baseline) write_file(*arguments.new_baseline, baseline.text());
   for (const std::string& entry : unused) {
     print_message(std::string("warning: this entry of the baseline waives nothing") +
@@ -79,11 +77,12 @@ void finish_baseline(const AuditArguments& arguments, const operations::FileAudi
 }
 
 void print_report(const AuditArguments& arguments, const initdata::Source& source,
-                  const audit::Report& report, audit::Severity threshold) {
+                  const initdata::InputFile& file, const audit::Report& report,
+                  audit::Severity threshold) {
   if (arguments.json) {
     Json::Object object;
     add_summary_json(report, threshold, object);
-    std::ranges::move(source_json(source), std::back_inserter(object));
+    std::ranges::move(source_json(source, file), std::back_inserter(object));
     add_json(report, object);
     return print_result(Json(std::move(object)).dump());
   }
@@ -93,35 +92,71 @@ void print_report(const AuditArguments& arguments, const initdata::Source& sourc
   for (const std::string& line : lines) print_result(line);
 }
 
+class AuditRun {
+ public:
+  explicit AuditRun(const AuditArguments& arguments)
+      : arguments_(arguments),
+        threshold_(threshold_of(arguments)),
+        baseline_(load_baseline(arguments)),
+        sarif_(arguments.source.path) {}
+
+  Exit run() {
+    const Exit reading = for_each_source(
+        arguments_.source, [&](const auto& source, const auto& file) { add(source, file); });
+    if (arguments_.sarif) print_result(sarif_.document(VERBATIM_VERSION).dump());
+    if (std::max(reading, exit_) != Exit::kBadInput) {
+      finish_baseline(arguments_, workloads_, baseline_);
+      return exit_;
+    }
+    // It would lose the entries of what was not read.
+    if (arguments_.new_baseline) print_message("the baseline is not written");
+    return Exit::kBadInput;
+  }
+
+ private:
+  void add(const initdata::Source& source, const initdata::InputFile& file) {
+    if (path_ != file.path) {
+      path_ = file.path;
+      file_.emplace(file.bytes);
+      sarif_.set_file(file.path);
+    }
+    audit::Report report;
+    try {
+      report = file_->audit(source);
+    } catch (const BadInput& problem) {
+      print_message(problem.what());
+      exit_ = Exit::kBadInput;
+      return;
+    }
+    baseline_.waive(report, source.workload);
+    if (arguments_.new_baseline) {
+      baseline_.add(report, source.workload,
+                    arguments_.reason.value_or("it was there when this baseline was written"));
+    }
+    if (arguments_.sarif) {
+      sarif_.add(report, source.workload,
+                 [&](const audit::Finding& finding) { return file_->line_of(source, finding); });
+    } else {
+      if (!arguments_.json && !workloads_.empty()) print_result("");
+      print_report(arguments_, source, file, report, threshold_);
+    }
+    workloads_.push_back(source.workload);
+    if (fails(report, threshold_)) exit_ = std::max(exit_, Exit::kNo);
+  }
+
+  const AuditArguments& arguments_;
+  audit::Severity threshold_;
+  audit::Baseline baseline_;
+  audit::SarifLog sarif_;
+  std::optional<std::string> path_;
+  std::optional<operations::FileAudit> file_;
+  std::vector<std::string> workloads_;
+  Exit exit_ = Exit::kYes;
+};
+
 Exit run_audit(const AuditArguments& arguments) {
   require_usage(arguments);
-  const audit::Severity threshold = threshold_of(arguments);
-  audit::Baseline baseline = load_baseline(arguments);
-  const auto& [path, workload] = arguments.source;
-  const std::string bytes = read_file(path);
-  const operations::FileAudit file(bytes, display_name(path), workload);
-  audit::SarifLog sarif(path);
-  Exit exit = Exit::kYes;
-  for (const initdata::Source& source : file.sources()) {
-    for (const std::string& warning : source.warnings) print_warning(source, warning);
-    audit::Report report = file.audit(source);
-    baseline.waive(report, source.workload);
-    if (arguments.new_baseline) {
-      baseline.add(report, source.workload,
-                   arguments.reason.value_or("it was there when this baseline was written"));
-    }
-    if (arguments.sarif) {
-      sarif.add(report, source.workload,
-                [&](const audit::Finding& finding) { return file.line_of(source, finding); });
-    } else {
-      if (!arguments.json && &source != file.sources().data()) print_result("");
-      print_report(arguments, source, report, threshold);
-    }
-    if (fails(report, threshold)) exit = Exit::kNo;
-  }
-  if (arguments.sarif) print_result(sarif.document(VERBATIM_VERSION).dump());
-  finish_baseline(arguments, file, baseline);
-  return exit;
+  return AuditRun(arguments).run();
 }
 
 }  // namespace

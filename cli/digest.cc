@@ -13,7 +13,7 @@ struct DigestArguments {
 };
 
 Exit run_digest(const DigestArguments& arguments) {
-  for (initdata::Source& source : load_sources(arguments.source.path, arguments.source.workload)) {
+  return for_each_source(arguments.source, [&](initdata::Source& source, const auto& file) {
     if (source.annotation == initdata::kPolicyAnnotation) {
       source.warnings.emplace_back(
           "today's Kata does not measure the policy annotation; `verbatim initdata pack` makes "
@@ -21,12 +21,11 @@ Exit run_digest(const DigestArguments& arguments) {
       print_warning(source, source.warnings.back());
     }
     if (arguments.json) {
-      print_result(Json(source_json(source)).dump());
+      print_result(Json(source_json(source, file)).dump());
     } else {
       print_source(source);
     }
-  }
-  return Exit::kYes;
+  });
 }
 
 }  // namespace

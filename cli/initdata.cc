@@ -42,7 +42,7 @@ struct ShowArguments {
 };
 
 Exit run_show(const ShowArguments& arguments) {
-  for (const Source& source : load_sources(arguments.source.path, arguments.source.workload)) {
+  return for_each_source(arguments.source, [&](const Source& source, const auto& file) {
     if (!arguments.json) {
       print_source(source);
       if (!source.annotation.empty()) print_field("annotation", source.annotation);
@@ -58,13 +58,12 @@ Exit run_show(const ShowArguments& arguments) {
       }
     }
     if (arguments.json) {
-      Json::Object result = source_json(source);
+      Json::Object result = source_json(source, file);
       result.emplace_back("version", source.data ? Json(initdata::kVersion) : Json());
       result.emplace_back("entries", std::move(entries));
       print_result(Json(std::move(result)).dump());
     }
-  }
-  return Exit::kYes;
+  });
 }
 
 struct ExtractArguments {

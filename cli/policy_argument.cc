@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/escape.h"
 #include "base/file.h"
+#include "manifest/folder.h"
 #include "policy/explain/denial.h"
 
 namespace verbatim::cli {
@@ -27,6 +28,7 @@ initdata::Source load_policy_source(const SourceArgument& source, std::string_vi
   if (source.path == "-" && other_path == "-") {
     throw BadInput("usage", fmt::format("SRC and {} cannot both be standard input", other_name));
   }
+  if (manifest::is_folder(source.path)) return load_source(source.path, source.workload);
   const std::string bytes = read_file(source.path);
   try {
     return load_source(bytes, source.path, source.workload);

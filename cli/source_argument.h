@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/command_line.h"
-#include "initdata/source.h"
+#include "initdata/visit.h"
 
 namespace verbatim::cli {
 
@@ -23,7 +23,13 @@ initdata::Source load_source(const std::string& path, const std::optional<std::s
 initdata::Source load_source(std::string_view bytes, const std::string& path,
                              const std::optional<std::string>& workload);
 
-// As load_source(), for commands that give a result for each of several documents.
+using OnSource = std::function<void(initdata::Source&, const initdata::InputFile&)>;
+
+// For commands that give a result for each document. Prints the warnings, and what cannot be read,
+// after which it goes on and returns kBadInput.
+Exit for_each_source(const SourceArgument& argument, const OnSource& visit);
+
+// As load_source(), for commands that need all documents at once.
 std::vector<initdata::Source> load_sources(const std::string& path,
                                            const std::optional<std::string>& workload);
 

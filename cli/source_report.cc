@@ -11,6 +11,12 @@ namespace verbatim::cli {
 
 Json::Object source_json(const initdata::Source& source) { return to_json(source); }
 
+Json::Object source_json(const initdata::Source& source, const initdata::InputFile& file) {
+  Json::Object object = to_json(source);
+  object.emplace_back("file", file.path);
+  return object;
+}
+
 void print_source(const initdata::Source& source) {
   print_result(fmt::format("{}: {}, {} bytes", printable(source.place),
                            source.data ? "init-data" : "bare policy", source.measured.size()));

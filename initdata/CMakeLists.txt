@@ -5,5 +5,6 @@ add_library(verbatim_initdata_core
 target_link_libraries(verbatim_initdata_core PUBLIC verbatim_base PRIVATE ZLIB::ZLIB)
 
 add_library(verbatim_initdata
-  annotation.cc form.cc measured.cc pack.cc pod_source.cc rewrite.cc source.cc source_json.cc)
+  annotation.cc form.cc measured.cc pack.cc pod_source.cc rewrite.cc source.cc source_json.cc
+  survey.cc visit.cc)
 target_link_libraries(verbatim_initdata PUBLIC verbatim_initdata_core PRIVATE verbatim_manifest)

@@ -8,6 +8,7 @@
 #include "initdata/gzip.h"
 #include "initdata/toml/scanner.h"
 #include "initdata/toml/string.h"
+#include "manifest/documents.h"
 
 namespace verbatim::initdata {
 namespace {
@@ -78,6 +79,7 @@ bool is_rego_rule(std::string_view line) {
 }
 
 Form detect_text_form(std::string_view text) {
+  if (manifest::size_of_helm_messages(text) > 0) return Form::kManifest;
   text = skip_comments(text);
   if (text.empty()) return Form::kUnknown;
   const std::string_view line = text.substr(0, text.find_first_of("\r\n"));

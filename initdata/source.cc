@@ -14,6 +14,7 @@
 #include "initdata/measured.h"
 #include "initdata/pod_source.h"
 #include "initdata/tee_field.h"
+#include "initdata/visit.h"
 
 namespace verbatim::initdata {
 namespace {
@@ -112,14 +113,7 @@ std::vector<Source> read_sources(std::string_view bytes, std::string_view name,
 
 Source read_source(std::string_view bytes, std::string_view name,
                    const std::optional<std::string>& workload) {
-  std::vector<Source> sources = read_sources(bytes, name, workload);
-  if (sources.size() == 1) return std::move(sources.front());
-  std::vector<std::string> names;
-  names.reserve(sources.size());
-  for (const Source& source : sources) names.push_back(source.workload);
-  throw BadInput("several_workloads",
-                 fmt::format("{}: {} workloads have a document; choose one with --workload: {}",
-                             printable(name), sources.size(), list_names(names)));
+  return only_source(read_sources(bytes, name, workload), name);
 }
 
 }  // namespace verbatim::initdata

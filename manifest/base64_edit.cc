@@ -10,7 +10,8 @@
 #include <vector>
 
 #include "base/base64.h"
-#include "manifest/workload.h"
+#include "manifest/carrier.h"
+#include "manifest/documents.h"
 
 namespace verbatim::manifest {
 namespace {
@@ -84,12 +85,15 @@ std::string spliced(std::string_view bytes, Span span, std::string_view digits) 
 // Each workload's full name, and the annotation's value.
 using Values = std::vector<std::pair<std::string, std::string>>;
 
-Values values_in(const Manifest& manifest, std::string_view name) {
+Values values_in(std::string_view bytes, std::string_view name) {
   Values values;
-  for (const Workload& workload : manifest.workloads) {
-    const NodePointer value = find_annotation(*workload.pod, name);
-    values.emplace_back(workload.full_name(), value ? without_line_breaks(value->text) : "");
-  }
+  const auto add = [&](const Object& object) {
+    for (const auto& [kind, workload] : carriers_of(object)) {
+      const NodePointer value = find_annotation(*workload.pod, name);
+      values.emplace_back(workload.full_name(), value ? without_line_breaks(value->text) : "");
+    }
+  };
+  visit_documents(bytes, [&](const NodePointer& document) { visit_objects(document, add); });
   return values;
 }
 
@@ -119,7 +123,7 @@ std::string with_digits(std::string_view bytes, std::string_view old_digits,
 std::string with_annotation(std::string_view bytes, std::span<const std::string> workloads,
                             std::string_view name, std::string_view old_digits,
                             std::string_view new_digits) {
-  Values values = values_in(read_manifest(bytes), name);
+  Values values = values_in(bytes, name);
   Values goal = values;
   for (auto& [workload, value] : goal) {
     if (value == old_digits && std::ranges::count(workloads, workload) > 0) value = new_digits;
@@ -128,7 +132,7 @@ std::string with_annotation(std::string_view bytes, std::span<const std::string>
   for (const Span span : Digits(bytes).find(old_digits)) {
     std::string attempt = spliced(result, span, new_digits);
     try {
-      Values after = values_in(read_manifest(attempt), name);
+      Values after = values_in(attempt, name);
       if (!is_step_towards(goal, values, after)) continue;
       values = std::move(after);
       result = std::move(attempt);
@@ -156,16 +160,14 @@ std::optional<std::string> with_annotations(std::string_view bytes,
     by_annotation[change.annotation][{change.workload, change.old_digits}] = change.new_digits;
   }
   result += bytes.substr(done);
-  const Manifest before = read_manifest(bytes);
   try {
-    const Manifest after = read_manifest(result);
     for (const auto& [annotation, new_digits] : by_annotation) {
-      Values goal = values_in(before, annotation);
+      Values goal = values_in(bytes, annotation);
       for (Values::value_type& value : goal) {
         const auto found = new_digits.find(value);
         if (found != new_digits.end()) value.second = found->second;
       }
-      if (values_in(after, annotation) != goal) return std::nullopt;
+      if (values_in(result, annotation) != goal) return std::nullopt;
     }
   } catch (const BadInput&) {
     return std::nullopt;  // Some of these digits were no value.

@@ -5,8 +5,10 @@
 
 #include <algorithm>
 #include <cctype>
+#include <map>
 
 #include "base/utf8.h"
+#include "manifest/documents.h"
 #include "manifest/layout.h"
 #include "manifest/workload.h"
 
@@ -36,22 +38,25 @@ std::string written(const Json& value, bool with_quotes) {
   return "[" + items + "]";
 }
 
-// Sets one value.
+// `text` in place of the bytes from `begin` to `end`.
+struct Splice {
+  size_t begin = 0;
+  size_t end = 0;
+  std::string text;
+};
+
+// Finds the splice that sets one value.
 class Splicer {
  public:
-  Splicer(std::string& text, const Json& value) : text_(text), value_(value) {
-    const size_t line_end = text.find('\n');
-    if (line_end != text.npos && line_end > 0 && text[line_end - 1] == '\r') newline_ = "\r\n";
-  }
+  Splicer(std::string_view text, std::string_view newline, const Json& value)
+      : text_(text), value_(value), newline_(newline) {}
 
-  void set(Steps path) {
-    const std::vector<Layout> documents = read_layout(text_);
+  Splice set(const std::vector<Layout>& documents, Steps path) {
     const size_t index = std::get<size_t>(path.front());
     if (documents.empty() || is_empty_value(documents.at(index))) {
-      add_lines(text_.size(), block(path.subspan(1), 0));
-    } else {
-      set_in(documents.at(index), path.subspan(1));
+      return add_lines(text_.size(), block(path.subspan(1), 0));
     }
+    return set_in(documents.at(index), path.subspan(1));
   }
 
  private:
@@ -63,7 +68,7 @@ class Splicer {
     throw BadInput("not_editable", line_and_column(text_, place.begin) + ": " + cause);
   }
 
-  void set_in(const Layout& node, Steps path) {
+  Splice set_in(const Layout& node, Steps path) {
     if (node.kind == Kind::kAlias) refuse(node, "this is an alias, whose value others may share");
     if (path.empty()) return replace(node, written(value_, is_json_ || node.is_quoted));
     const auto* index = std::get_if<size_t>(&path.front());
@@ -75,10 +80,10 @@ class Splicer {
     const bool with_quotes = is_json_ || (!node.children.empty() && node.children[0].is_quoted);
     const std::string item = written(value_, with_quotes);
     if (node.is_flow) return add_to_flow(node, item);
-    add_lines(node.end, std::string(node.column, ' ') + "- " + item + newline_);
+    return add_lines(node.end, std::string(node.column, ' ') + "- " + item + newline_);
   }
 
-  void set_member(const Layout& mapping, Steps path) {
+  Splice set_member(const Layout& mapping, Steps path) {
     const std::vector<Layout>& children = mapping.children;
     if (!children.empty()) is_json_ = mapping.is_flow && children[0].is_quoted;
     for (size_t i = 0; i < children.size(); i += 2) {
@@ -86,10 +91,10 @@ class Splicer {
       return set_under(mapping, children[i], children[i + 1], path.subspan(1));
     }
     if (mapping.is_flow) return add_to_flow(mapping, flow_member(path));
-    add_lines(mapping.end, block(path, children[0].column));
+    return add_lines(mapping.end, block(path, children[0].column));
   }
 
-  void set_under(const Layout& mapping, const Layout& key, const Layout& value, Steps rest) {
+  Splice set_under(const Layout& mapping, const Layout& key, const Layout& value, Steps rest) {
     const bool is_mapping = value.kind == Kind::kMapping;
     if (is_mapping && !value.is_flow) indent_ = value.children[0].column - key.column;
     // A null or `{}` gives way to the new members.
@@ -97,9 +102,9 @@ class Splicer {
     if (rest.empty() || !is_vacant) return set_in(value, rest);
     if (mapping.is_flow) return replace(value, "{" + flow_member(rest) + "}");
     require_replaceable(value);
-    add_lines(value.end, block(rest, key.column + indent_));
-    const size_t begin = text_.find_last_not_of(' ', value.begin - 1) + 1;
-    text_.erase(begin, value.end - begin);
+    const Splice lines = add_lines(value.end, block(rest, key.column + indent_));
+    return {text_.find_last_not_of(' ', value.begin - 1) + 1, lines.end,
+            std::string(text_.substr(value.end, lines.begin - value.end)) + lines.text};
   }
 
   void require_replaceable(const Layout& node) const {
@@ -109,9 +114,9 @@ class Splicer {
     }
   }
 
-  void replace(const Layout& node, const std::string& value) {
+  Splice replace(const Layout& node, const std::string& value) const {
     require_replaceable(node);
-    text_.replace(node.begin, node.end - node.begin, is_empty_value(node) ? " " + value : value);
+    return {node.begin, node.end, is_empty_value(node) ? " " + value : value};
   }
 
   std::string flow_member(Steps path) const {
@@ -127,47 +132,115 @@ class Splicer {
     return key + newline_ + block(path.subspan(1), column + indent_);
   }
 
-  void add_to_flow(const Layout& collection, const std::string& entry) {
+  Splice add_to_flow(const Layout& collection, const std::string& entry) const {
     const std::vector<Layout>& children = collection.children;
-    if (children.empty()) {
-      text_.insert(collection.end - 1, entry);
-      return;
-    }
+    if (children.empty()) return insertion(collection.end - 1, entry);
     const Layout& last = children[children.size() - (collection.kind == Kind::kMapping ? 2 : 1)];
     const size_t before = text_.find_last_not_of(" \t", last.begin - 1);
-    const std::string space =
-        text_[before] == '\n' ? newline_ + text_.substr(before + 1, last.begin - before - 1) : " ";
-    text_.insert(children.back().end, "," + space + entry);
+    const std::string indentation(text_.substr(before + 1, last.begin - before - 1));
+    const std::string space = text_[before] == '\n' ? newline_ + indentation : " ";
+    return insertion(children.back().end, "," + space + entry);
   }
 
   // Below the line on which a value ends. A block scalar's end is already there.
-  void add_lines(size_t end, const std::string& lines) {
-    const size_t line_end = end == 0 ? 0 : text_.find('\n', end - 1);
-    if (line_end == text_.npos) {
-      text_ += newline_ + lines.substr(0, lines.size() - newline_.size());
-    } else {
-      text_.insert(end == 0 ? 0 : line_end + 1, lines);
-    }
+  Splice add_lines(size_t end, const std::string& lines) const {
+    if (end == 0) return insertion(0, lines);
+    const size_t line_end = text_.find('\n', end - 1);
+    if (line_end != text_.npos) return insertion(line_end + 1, lines);
+    return insertion(text_.size(), newline_ + lines.substr(0, lines.size() - newline_.size()));
   }
 
-  std::string& text_;
+  static Splice insertion(size_t at, std::string text) { return {at, at, std::move(text)}; }
+
+  std::string_view text_;
   const Json& value_;
-  std::string newline_ = "\n";
+  std::string newline_;
   size_t indent_ = 2;
   bool is_json_ = false;
 };
 
 // A list that grows is edited item by item, which keeps the comments between them.
-void splice(std::string& text, const Json& before, const Edit& edit) {
+void add_steps(const Json& before, const Edit& edit, std::vector<Edit>& steps) {
   const Json* old = value_at(before, edit.path);
   if (old && old->dump() == edit.value.dump()) return;
   if (!old || !old->is_array() || !edit.value.is_array() ||
       old->array().size() > edit.value.array().size()) {
-    return Splicer(text, edit.value).set(edit.path);
+    return steps.push_back(edit);
   }
   for (size_t i = 0; i < edit.value.array().size(); ++i) {
-    splice(text, before, {edit.path + Path{i}, edit.value.array()[i]});
+    add_steps(before, {edit.path + Path{i}, edit.value.array()[i]}, steps);
   }
+}
+
+// Makes every step whose splice touches no earlier one's, and returns the others. So the text is
+// read as often as one place is edited, however many places there are.
+std::vector<Edit> splice_apart(std::string& text, std::vector<Edit> steps) {
+  const std::vector<Layout> documents = read_layout(text);
+  const size_t line_end = text.find('\n');
+  const bool has_crlf = line_end != text.npos && line_end > 0 && text[line_end - 1] == '\r';
+  std::map<size_t, Splice> splices;  // By where they end.
+  std::vector<Edit> later;
+  for (Edit& step : steps) {
+    Splice splice = Splicer(text, has_crlf ? "\r\n" : "\n", step.value).set(documents, step.path);
+    const auto next = splices.lower_bound(splice.begin);
+    if (next != splices.end() && next->second.begin <= splice.end) {
+      later.push_back(std::move(step));
+    } else {
+      splices.emplace_hint(next, splice.end, std::move(splice));
+    }
+  }
+  std::string result;
+  size_t done = 0;
+  for (const auto& [end, splice] : splices) {
+    result.append(text, done, splice.begin - done).append(splice.text);
+    done = end;
+  }
+  text = result.append(text, done);
+  return later;
+}
+
+// As with_value() for each edit, from step `depth` of its path, but each list is copied only once.
+Json with_values(const Json& root, const std::vector<const Edit*>& edits, size_t depth) {
+  if (std::ranges::any_of(edits, [&](const Edit* edit) { return edit->path.size() == depth; })) {
+    Json result = root;
+    for (const Edit* edit : edits) {
+      result = with_value(result, Steps(edit->path).subspan(depth), edit->value);
+    }
+    return result;
+  }
+  std::map<Step, std::vector<const Edit*>> by_step;
+  for (const Edit* edit : edits) by_step[edit->path[depth]].push_back(edit);
+  if (std::holds_alternative<size_t>(by_step.begin()->first)) {
+    Json::Array items = root.array();
+    for (const auto& [step, inner] : by_step) {
+      const size_t index = std::get<size_t>(step);
+      if (index == items.size()) items.emplace_back();
+      items.at(index) = with_values(items.at(index), inner, depth + 1);
+    }
+    return items;
+  }
+  Json result = root;
+  for (const auto& [step, inner] : by_step) {
+    const Json* old = value_at(root, {&step, 1});
+    result = with_value(result, {&step, 1}, with_values(old ? *old : Json(), inner, depth + 1));
+  }
+  return result;
+}
+
+// Of several edits of one value, the last counts.
+std::vector<const Edit*> last_for_each_path(std::span<const Edit> edits) {
+  std::map<std::vector<Step>, const Edit*> last;
+  for (const Edit& edit : edits) last[edit.path] = &edit;
+  std::vector<const Edit*> kept;
+  for (const Edit& edit : edits) {
+    if (last.at(edit.path) == &edit) kept.push_back(&edit);
+  }
+  return kept;
+}
+
+BadInput changes_others() {
+  return {"not_editable",
+          "the edit would change other values too, as through an anchor or a merge key"};
 }
 
 bool means(std::string_view text, const Json& expected) {
@@ -184,19 +257,23 @@ std::string with_edits(std::string_view bytes, std::span<const Edit> edits) {
   if (utf8::find_invalid(bytes)) {
     throw BadInput("not_editable", "only UTF-8 can be edited; save the file as that");
   }
-  const size_t mark = bytes.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;
-  std::string text(bytes.substr(mark));
-  Json expected = to_json(read_documents(text));
-  for (const Edit& edit : edits) {
-    Json next = with_value(expected, edit.path, edit.value);
-    splice(text, expected, edit);
-    expected = std::move(next);
-    if (!means(text, expected)) {
-      throw BadInput("not_editable",
-                     "the edit would change other values too, as through an anchor or a merge key");
-    }
+  size_t kept = bytes.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;
+  kept += size_of_helm_messages(bytes.substr(kept));
+  std::string text(bytes.substr(kept));
+  const Json before = to_json(read_documents(text));
+  if (edits.empty()) return std::string(bytes);
+  const std::vector<const Edit*> distinct = last_for_each_path(edits);
+  const Json expected = with_values(before, distinct, 0);
+  std::vector<Edit> steps;
+  for (const Edit* edit : distinct) add_steps(before, *edit, steps);
+  try {
+    while (!steps.empty()) steps = splice_apart(text, std::move(steps));
+  } catch (const BadInput& error) {
+    if (error.reason() == "not_editable") throw;
+    throw changes_others();  // An earlier splice has broken the text.
   }
-  return std::string(bytes.substr(0, mark)) + text;
+  if (!means(text, expected)) throw changes_others();
+  return std::string(bytes.substr(0, kept)) + text;
 }
 
 }  // namespace verbatim::manifest

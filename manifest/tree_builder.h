@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "manifest/node.h"
@@ -26,7 +27,7 @@ class TreeBuilder {
   // Also throws unknown_alias, unless the anchor is complete and in this document.
   void add_alias(std::string_view anchor, size_t line);
 
-  std::vector<NodePointer> take_documents() { return std::move(documents_); }
+  std::vector<NodePointer> take_documents() { return std::exchange(documents_, {}); }
 
  private:
   struct Extent {

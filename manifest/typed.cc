@@ -51,16 +51,16 @@ Json scalar_json(const Node& node) {
   return node.text;
 }
 
-bool search(const Node& node, const Node& wanted, Path& path) {
-  if (&node == &wanted) return true;
+void search(const Node& node, const std::set<const Node*>& wanted, Path& path,
+            std::map<const Node*, Path>& found) {
+  if (wanted.contains(&node)) found.try_emplace(&node, path);
   const bool is_mapping = node.kind == Kind::kMapping;
   for (size_t i = is_mapping ? 1 : 0; i < node.children.size(); i += is_mapping ? 2 : 1) {
     if (is_mapping && node.children[i - 1]->kind != Kind::kScalar) continue;
     path.push_back(is_mapping ? Step(node.children[i - 1]->text) : Step(i));
-    if (search(*node.children[i], wanted, path)) return true;
+    search(*node.children[i], wanted, path, found);
     path.pop_back();
   }
-  return false;
 }
 
 }  // namespace
@@ -111,10 +111,22 @@ Json with_value(const Json& root, std::span<const Step> path, const Json& value)
 }
 
 Path path_to(std::span<const NodePointer> documents, const Node& wanted) {
+  return path_among(paths_to(documents, {&wanted}), wanted);
+}
+
+std::map<const Node*, Path> paths_to(std::span<const NodePointer> documents,
+                                     const std::set<const Node*>& wanted) {
+  std::map<const Node*, Path> found;
   for (size_t index = 0; index < documents.size(); ++index) {
     Path path = {index};
-    if (search(*documents[index], wanted, path)) return path;
+    search(*documents[index], wanted, path, found);
   }
+  return found;
+}
+
+const Path& path_among(const std::map<const Node*, Path>& paths, const Node& wanted) {
+  const auto found = paths.find(&wanted);
+  if (found != paths.end()) return found->second;
   throw wanted.error("not_editable", "this value is reached only through \"<<\"");
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <variant>
@@ -37,5 +39,10 @@ Json with_value(const Json& root, std::span<const Step> path, const Json& value)
 
 // Where `wanted` is first written. Throws BadInput if only a merge key leads there.
 Path path_to(std::span<const NodePointer> documents, const Node& wanted);
+// The same for several, in one pass. Those to which only a merge key leads are left out.
+std::map<const Node*, Path> paths_to(std::span<const NodePointer> documents,
+                                     const std::set<const Node*>& wanted);
+// One of those. Throws as path_to() does.
+const Path& path_among(const std::map<const Node*, Path>& paths, const Node& wanted);
 
 }  // namespace verbatim::manifest

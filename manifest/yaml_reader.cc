@@ -1,3 +1,8 @@
+#include <algorithm>
+
+#include "base/base64.h"
+#include "base/utf8.h"
+#include "manifest/documents.h"
 #include "manifest/readers.h"
 #include "manifest/tree_builder.h"
 #include "manifest/yaml_parser.h"
@@ -11,6 +16,23 @@ std::string_view view(const yaml_char_t* text) {
   return text != nullptr ? reinterpret_cast<const char*>(text) : "";
 }
 
+// kubectl decodes a !!binary scalar, and sends U+FFFD for each byte that is not UTF-8.
+std::string decode_binary(const Node& node) {
+  std::string bytes;
+  try {
+    bytes = from_base64(without_line_breaks(node.text));
+  } catch (const BadInput& error) {
+    throw node.error("yaml_binary", std::string("this !!binary is not base64: ") + error.what());
+  }
+  std::string text;
+  for (std::string_view rest = bytes; !rest.empty();) {
+    const utf8::Character next = utf8::decode(rest);
+    utf8::append(text, next.code);
+    rest.remove_prefix(next.valid ? next.size : 1);
+  }
+  return text;
+}
+
 Node scalar_of(const yaml_event_t& event) {
   const auto& scalar = event.data.scalar;
   Node node{Kind::kScalar, event.start_mark.line + 1,
@@ -18,10 +40,7 @@ Node scalar_of(const yaml_event_t& event) {
   const std::string_view tag = view(scalar.tag);
   const std::string& text = node.text;
   const bool plain = scalar.plain_implicit != 0;
-  // kubectl decodes these, so one could spell a key that a search by text would miss.
-  if (tag == "tag:yaml.org,2002:binary") {
-    throw node.error("yaml_binary", "the !!binary tag is not supported; write the text itself");
-  }
+  if (tag == "tag:yaml.org,2002:binary") return {Kind::kScalar, node.line, decode_binary(node)};
   if (text == "<<" && (plain || tag == "tag:yaml.org,2002:merge")) node.kind = Kind::kMergeKey;
   if (((plain && tag.empty()) || tag == YAML_NULL_TAG) &&
       (text.empty() || text == "~" || text == "null" || text == "Null" || text == "NULL")) {
@@ -61,6 +80,12 @@ void refuse_tag_directive(std::string_view text) {
 }  // namespace
 
 std::vector<NodePointer> read_yaml_documents(std::string_view text) {
+  std::vector<NodePointer> documents;
+  visit_yaml_documents(text, [&](const NodePointer& document) { documents.push_back(document); });
+  return documents;
+}
+
+void visit_yaml_documents(std::string_view text, const OnDocument& visit) {
   refuse_false_separator(text);
   refuse_tag_directive(text);
   YamlParser parser(text);
@@ -85,8 +110,11 @@ std::vector<NodePointer> read_yaml_documents(std::string_view text) {
       case YAML_MAPPING_END_EVENT:
         builder.close();
         break;
+      case YAML_DOCUMENT_END_EVENT:
+        std::ranges::for_each(builder.take_documents(), visit);
+        break;
       case YAML_STREAM_END_EVENT:
-        return builder.take_documents();
+        return;
       default:
         break;
     }

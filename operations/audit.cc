@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "initdata/toml/parser.h"
+#include "manifest/object.h"
 #include "review/document_audit.h"
 
 namespace verbatim::operations {
@@ -30,16 +31,13 @@ size_t line_in_toml(std::string_view document, const policy::audit::Finding& fin
 
 }  // namespace
 
-FileAudit::FileAudit(std::string_view bytes, std::string_view name,
-                     const std::optional<std::string>& workload)
-    : bytes_(bytes),
-      sources_(initdata::read_sources(bytes, name, workload)),
-      pods_(sources_.at(0).form == Form::kManifest ? manifest::read_manifest(bytes)
-                                                   : manifest::Manifest()) {}
-
-policy::audit::Report FileAudit::audit(const initdata::Source& source) const {
+policy::audit::Report FileAudit::audit(const initdata::Source& source) {
   return within(source.place, [&] {
-    const std::optional<policy::model::DeclaredPod> pod = pods_.of(source);
+    if (!pods_ && source.form == Form::kManifest) {
+      // Whoever found the source has reported the objects that cannot be read.
+      pods_.emplace(manifest::read_manifest(bytes_, [](const BadInput&) {}));
+    }
+    const std::optional<policy::model::DeclaredPod> pod = pods_ ? pods_->of(source) : std::nullopt;
     return review::audit_document(source, {.pod = pod ? &*pod : nullptr});
   });
 }

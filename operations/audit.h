@@ -9,25 +9,20 @@
 
 namespace verbatim::operations {
 
-// The documents of one file.
+// Audits the documents of one file, which outlives this.
 class FileAudit {
  public:
-  // `bytes` outlive this. Throws as initdata::read_sources() does.
-  FileAudit(std::string_view bytes, std::string_view name,
-            const std::optional<std::string>& workload);
-
-  const std::vector<initdata::Source>& sources() const { return sources_; }
+  explicit FileAudit(std::string_view bytes) : bytes_(bytes) {}
 
   // What runs under one of them, and what can the host do? Errors name the source.
-  policy::audit::Report audit(const initdata::Source& source) const;
+  policy::audit::Report audit(const initdata::Source& source);
 
   // The line of the file for a finding. Where the document is encoded, that of its annotation.
   size_t line_of(const initdata::Source& source, const policy::audit::Finding& finding) const;
 
  private:
   std::string_view bytes_;
-  std::vector<initdata::Source> sources_;
-  DeclaredPods pods_;
+  std::optional<DeclaredPods> pods_;  // Read when a source first needs them.
 };
 
 }  // namespace verbatim::operations

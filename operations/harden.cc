@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "initdata/rewrite.h"
+#include "initdata/visit.h"
 #include "operations/decide.h"
 #include "operations/declared_pod.h"
 #include "policy/harden/versions.h"
@@ -23,6 +24,7 @@ HardenedFile harden_file(
   if (options.allowed) settings.allowed = policy::guard::openings_named(*options.allowed);
 
   HardenedFile file = {.before = initdata::read_sources(bytes, name, options.workload)};
+  initdata::prefer_workloads(file.before);
   const DeclaredPods pods(file.before.at(0).form == initdata::Form::kManifest
                               ? manifest::read_manifest(bytes)
                               : manifest::Manifest());
@@ -49,6 +51,7 @@ HardenedFile harden_file(
   file.bytes = initdata::with_policies(bytes, policies);
   // The new digests are those of what is written, as anyone else will read it.
   file.after = initdata::read_sources(file.bytes, "the result", options.workload);
+  initdata::prefer_workloads(file.after);
   return file;
 }
 

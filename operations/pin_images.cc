@@ -47,18 +47,25 @@ PinnedImages pin_images(std::string_view bytes) {
   const manifest::Manifest file = manifest::read_manifest(bytes);
   if (file.workloads.empty()) throw BadInput("no_workload", "nothing in it runs pods");
   PinnedImages pinned;
-  std::vector<manifest::Edit> edits;
-  std::set<NodePointer> seen;  // An alias shares its anchor's node.
+  std::set<const manifest::Node*> seen;  // An alias shares its anchor's node.
+  std::vector<NodePointer> tagged;
   for (const manifest::Workload& workload : file.workloads) {
     within(printable(workload.full_name()), [&] {
       for (const NodePointer& image : images_of(workload)) {
-        if (image->text.find('@') != std::string::npos || !seen.insert(image).second) continue;
+        if (image->text.find('@') != std::string::npos || !seen.insert(image.get()).second)
+          continue;
         std::string& name = pinned.images[image->text];
         if (name.empty())
           name = within(quote_start(image->text), [&] { return with_digest(image->text); });
-        edits.push_back({manifest::path_to(file.documents, *image), name});
+        tagged.push_back(image);
       }
     });
+  }
+  const auto paths = manifest::paths_to(file.documents, seen);
+  std::vector<manifest::Edit> edits;
+  edits.reserve(tagged.size());
+  for (const NodePointer& image : tagged) {
+    edits.push_back({manifest::path_among(paths, *image), pinned.images.at(image->text)});
   }
   pinned.bytes = edits.empty() ? std::string(bytes) : manifest::with_edits(bytes, edits);
   return pinned;

@@ -8,7 +8,8 @@
 #include "fuzz/target.h"
 #include "initdata/annotation.h"
 #include "manifest/base64_edit.h"
-#include "manifest/workload.h"
+#include "manifest/documents.h"
+#include "manifest/object.h"
 #include "tests/support/saved.h"
 
 namespace verbatim::fuzz {
@@ -23,14 +24,21 @@ struct Annotations {
 
 Annotations annotations_of(std::string_view bytes) {
   Annotations found;
-  for (const manifest::Workload& workload : manifest::read_manifest(bytes).workloads) {
-    const std::string& kind = workload.kind;
-    if (kind != "Pod" && kind != "Deployment" && kind != "CronJob") continue;
-    const manifest::NodePointer value = manifest::find_annotation(*workload.pod, kName);
-    if (!value || value->text.empty()) continue;
-    found.kinds_and_values.insert(found.kinds_and_values.end(), {kind, value->text});
-    found.workloads.push_back(workload.full_name());
-  }
+  const auto add = [&](const manifest::Object& object) {
+    const std::string& kind = object.kind;
+    if (kind != "Pod" && kind != "Deployment" && kind != "CronJob") return;
+    if (object.is_custom()) {
+      throw CannotDecide("custom_resource", "only its operator knows where its pods are");
+    }
+    for (const manifest::Workload& workload : object.workloads) {
+      const manifest::NodePointer value = manifest::find_annotation(*workload.pod, kName);
+      if (!value || value->text.empty()) continue;
+      found.kinds_and_values.insert(found.kinds_and_values.end(), {kind, value->text});
+      found.workloads.push_back(workload.full_name());
+    }
+  };
+  manifest::visit_documents(
+      bytes, [&](const manifest::NodePointer& document) { visit_objects(document, add); });
   return found;
 }
 

@@ -42,7 +42,10 @@ std::string fingerprint(const FindingKey& key) {
 
 }  // namespace
 
-SarifLog::SarifLog(std::string_view path) : uri_(path.starts_with('/') ? "file://" : "") {
+SarifLog::SarifLog(std::string_view path) { set_file(path); }
+
+void SarifLog::set_file(std::string_view path) {
+  uri_ = path.starts_with('/') ? "file://" : "";
   for (const char byte : path) {
     const auto code = static_cast<unsigned char>(byte);
     const bool is_plain =

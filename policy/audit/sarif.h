@@ -9,10 +9,13 @@
 
 namespace verbatim::policy::audit {
 
-// The findings in one file, as SARIF 2.1.0.
+// The findings in some files, as SARIF 2.1.0.
 class SarifLog {
  public:
   explicit SarifLog(std::string_view path);
+
+  // The file of the reports that are added next.
+  void set_file(std::string_view path);
 
   // `line` is where the file has this policy. `workload` may be empty.
   void add(const Report& report, std::string_view workload, size_t line);

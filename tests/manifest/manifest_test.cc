@@ -60,6 +60,7 @@ TEST(Manifest, ReadsWhatKubectlReads) {
       {R"({"kind":"Pod","metadata":{"annotations":{"k":"\ud83d\ude00\/"}}} {"kind":"Pod"})",
        "Pod/=\U0001F600/ Pod/=-"},
       {"{\"kind\": \"Pod\"}\n---\n{\"kind\": \"Pod\"}", "Pod/=- Pod/=-"},
+      {kPod + "    !!binary aw==: !!binary |\n      eOKC\n      eQ==", "Pod/a=x\uFFFD\uFFFDy"},
       // Anchors and merge keys.
       {"x: &v y\n" + kPod + "    k: *v", "Pod/a=y"},
       {"x: &v [&v y]\n" + kPod + "    k: *v", "Pod/a=y"},
@@ -94,7 +95,8 @@ TEST(Manifest, RefusalsNameThePlaceAndCause) {
       {kPod + "    k: x\n    <<: {k: y}", "ambiguous_merge", "line 6"},
       {kPod + "    <<: {k: x}\n    <<: {k: y}", "ambiguous_merge", "line 6"},
       {kPod + "---#: x\nitems: []", "ambiguous_separator", "line 5"},
-      {kPod + "    !!binary aw==: x", "yaml_binary", "line 5"},
+      {kPod + "    k: !!binary a", "yaml_binary", "line 5"},
+      {kPod + "    k: x\n    !!binary aw==: y", "duplicate_key", "line 6"},
       {"# note\n%TAG ! x\n---\n" + kPod, "yaml_directive", "line 2"},
       {kPod + "    <<: text", "manifest_type", "line 5"},
       {kPod + "    <<: [text]", "manifest_type", "line 5"},

@@ -1,0 +1,230 @@
+#include "initdata/survey.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/escape.h"
+#include "base/names.h"
+#include "initdata/annotation.h"
+#include "manifest/documents.h"
+
+namespace verbatim::initdata {
+namespace {
+
+using manifest::Carrier;
+using manifest::kInitdataKey;
+using manifest::Node;
+using manifest::NodePointer;
+using Names = std::vector<std::string>;
+
+// In order of precedence.
+constexpr std::array kAnnotations = {kInitdataAnnotation, kPeerPodAnnotation, kPolicyAnnotation};
+
+std::string line_of(const Node& value) {
+  return value.line == 0 ? "" : fmt::format("line {}: ", value.line);
+}
+
+Source decode_value(const Node& value, std::string_view name) {
+  // Peer pods read their ConfigMap's value as they read their annotation.
+  const std::string_view form = name == kInitdataKey ? kPeerPodAnnotation : name;
+  Source source =
+      within(line_of(value) + std::string(name), [&] { return read_annotation(value.text, form); });
+  source.annotation = name;
+  source.line = value.line;
+  return source;
+}
+
+// Init-data is what the hardware measures, so it wins; what else the pod carries is reported.
+void check_other_annotations(const Encoded& pod, Source& source) {
+  if (source.annotation == kPeerPodAnnotation) {
+    source.add_disagreement(fmt::format("only older peer pods read {}; Kata reads {}",
+                                        kPeerPodAnnotation, kInitdataAnnotation));
+  } else if (const auto other = pod.values.find(kPeerPodAnnotation);
+             other != pod.values.end() &&
+             decode_value(*other->second, other->first).measured != source.measured) {
+    throw other->second->error(
+        "conflicting_annotations",
+        fmt::format("{} and {} hold different documents, so the digest depends on "
+                    "the runtime; remove one",
+                    kInitdataAnnotation, kPeerPodAnnotation));
+  }
+  if (source.data && pod.values.contains(kPolicyAnnotation)) {
+    source.warnings.push_back(fmt::format(
+        "the pod also has {}, which is not measured and is not used here: it replaces "
+        "the policy if that allows SetPolicyRequest, and otherwise the pod cannot start",
+        kPolicyAnnotation));
+  }
+}
+
+// Outside a pod template, a value may be a placeholder that something else fills in.
+Encoded find_values(const Carrier& carrier, Names& warnings) {
+  Encoded found{carrier.workload.full_name(), carrier.kind};
+  const auto look_for = [&](std::string_view name) {
+    const NodePointer value = manifest::find_annotation(*carrier.workload.pod, name);
+    // Kata takes an empty value for no annotation.
+    if (!value || value->text.empty()) return;
+    if (carrier.kind == Carrier::Kind::kTemplate || detect_form(value->text) == Form::kAnnotation) {
+      found.values[name] = value;
+    } else {
+      warnings.push_back(fmt::format("{}: {}{} is not read, since {} is no encoded document",
+                                     printable(found.workload), line_of(*value), name,
+                                     quote_start(value->text)));
+    }
+  };
+  if (carrier.kind == Carrier::Kind::kConfigMap) {
+    look_for(kInitdataKey);
+  } else {
+    std::ranges::for_each(kAnnotations, look_for);
+  }
+  return found;
+}
+
+// The annotations of an object that none of its carriers has.
+struct Strays {
+  NodePointer misplaced;
+  NodePointer in_text;  // Such as a manifest in a ConfigMap, or the values of a chart.
+};
+
+Strays strays_in(const manifest::Object& object, const std::vector<Carrier>& carriers) {
+  std::set<std::string_view> carried;
+  for (const Carrier& carrier : carriers) {
+    for (const std::string_view name : kAnnotations) {
+      const NodePointer value = manifest::find_annotation(*carrier.workload.pod, name);
+      if (value) carried.insert(value->text);
+    }
+  }
+  Strays strays;
+  object.walk([&](const NodePointer& value, const manifest::Trail& trail) {
+    const std::string& text = value->text;
+    if (value->kind != Node::Kind::kScalar || text.empty()) return true;
+    if (std::ranges::count(kAnnotations, trail.key) > 0) {
+      if (!carried.contains(text)) strays.misplaced = value;
+    } else if (trail.key != "kubectl.kubernetes.io/last-applied-configuration" &&
+               std::ranges::any_of(kAnnotations, [&](std::string_view name) {
+                 return text != name && text.find(name) != text.npos;
+               })) {
+      strays.in_text = value;
+    }
+    return true;
+  });
+  return strays;
+}
+
+}  // namespace
+
+Source Encoded::decode() const {
+  return within(workload, [&] {
+    const auto* first = std::ranges::find_if(
+        kAnnotations, [&](std::string_view name) { return values.contains(name); });
+    const std::string_view name = first == kAnnotations.end() ? kInitdataKey : *first;
+    Source source = decode_value(*values.at(name), name);
+    source.workload = workload;
+    check_other_annotations(*this, source);
+    if (place == Carrier::Kind::kOperator) {
+      source.warnings.emplace_back(
+          "this annotation is in no pod template, so it counts only if the resource's operator "
+          "puts it on the pods");
+    }
+    return source;
+  });
+}
+
+Survey::File Survey::add(std::string_view manifest, const manifest::OnProblem& on_problem) {
+  File file;
+  const auto add_or_report = [&](const manifest::Object& object) {
+    try {
+      add_object(object, file);
+    } catch (const BadInput& problem) {
+      if (!on_problem) throw;
+      on_problem(problem);
+    }
+  };
+  const std::optional<std::string> warning = manifest::visit_documents(
+      manifest,
+      [&](const NodePointer& document) { visit_objects(document, add_or_report, on_problem); });
+  if (warning) file.warnings.push_back(*warning);
+  return file;
+}
+
+void Survey::add_object(const manifest::Object& object, File& file) {
+  const std::vector<Carrier> carriers = carriers_of(object);
+  if (carriers.empty()) other_kinds_.insert(object.kind);
+  bool is_wanted = !wanted_;
+  bool lacks_one = false;
+  for (const Carrier& carrier : carriers) {
+    const std::string name = carrier.workload.full_name();
+    names_.push_back(name);
+    if (wanted_ && !carrier.workload.is_named(*wanted_)) continue;
+    is_wanted = true;
+    has_exact_name_ |= name == wanted_;
+    Encoded found = within(name, [&] { return find_values(carrier, file.warnings); });
+    if (!found.values.empty()) {
+      file.documents.push_back(std::move(found));
+    } else if (carrier.kind != Carrier::Kind::kConfigMap) {
+      file.without.push_back(name);
+      without_.push_back(name);
+      lacks_one = true;
+    }
+  }
+  if (!is_wanted) return;
+  const auto [misplaced, in_text] = strays_in(object, carriers);
+  if (misplaced && lacks_one) {
+    misplaced_.push_back(object.full_name());
+  } else if (misplaced) {
+    file.warnings.push_back(
+        fmt::format("{}: {}this annotation is not read, since it reaches no pod",
+                    printable(object.full_name()), line_of(*misplaced)));
+  }
+  if (in_text) {
+    file.warnings.push_back(fmt::format(
+        "{}: {}this text names a policy's annotation, and is not read; if it makes pods, render it",
+        printable(object.full_name()), line_of(*in_text)));
+  }
+}
+
+bool Survey::is_chosen(const std::string& workload) const {
+  return !has_exact_name_ || workload == wanted_;
+}
+
+std::optional<std::string> Survey::missing() const {
+  Names without = without_;
+  std::erase_if(without, [&](const std::string& name) { return !is_chosen(name); });
+  if (without.empty()) return std::nullopt;
+  std::string message = "no init-data or policy annotation on the pods of " + listed(without);
+  if (misplaced_.empty()) return message;
+  return message +
+         fmt::format("; one on {} itself never reaches a pod, so move it to the pod template",
+                     listed(misplaced_));
+}
+
+Names Survey::with_missing(std::string_view whole, Names warnings) const {
+  if (const auto message = missing())
+    warnings.push_back(fmt::format("the {} has {}", whole, *message));
+  return warnings;
+}
+
+BadInput Survey::nothing_found(std::string_view whole, const Names& warnings) const {
+  std::string more;
+  for (const std::string& warning : warnings) more += "; " + warning;
+  if (const auto message = missing()) return {"no_annotation", *message + more};
+  if (wanted_ && !names_.empty()) {
+    return {"unknown_workload", fmt::format("no workload is named {}; the {} has {}{}",
+                                            quote_start(*wanted_), whole, listed(names_), more)};
+  }
+  const Names kinds(other_kinds_.begin(), other_kinds_.end());
+  return {"no_workload",
+          fmt::format("the {} has no Pod and no pod template{}{}", whole,
+                      kinds.empty() ? "" : ", only objects of kind " + listed(kinds), more)};
+}
+
+void InflationBudget::charge(size_t size) {
+  total_ += size;
+  if (total_ <= limit_) return;
+  throw BadInput("manifest_too_large",
+                 fmt::format("the documents add up to more than {} MiB; choose one with --workload",
+                             limit_ >> 20));
+}
+
+}  // namespace verbatim::initdata
