@@ -10,10 +10,10 @@
 #include "cli/output.h"
 #include "cli/source_argument.h"
 #include "cli/source_report.h"
-#include "operations/strict.h"
 #include "policy/audit/report.h"
 #include "policy/audit/sarif.h"
 #include "policy/audit/summary.h"
+#include "review/waivers.h"
 
 namespace verbatim::cli {
 namespace {
@@ -62,7 +62,7 @@ audit::Baseline load_baseline(const AuditArguments& arguments) {
   }
   if (!path) return {};
   const std::string bytes = read_file(*path);
-  return within(display_name(*path), [&] { return operations::read_baseline(bytes); });
+  return within(display_name(*path), [&] { return review::read_baseline(bytes); });
 }
 
 void finish_baseline(const AuditArguments& arguments, const std::vector<std::string>& workloads,

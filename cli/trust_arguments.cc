@@ -1,13 +1,13 @@
 #include "cli/trust_arguments.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 #include <system_error>
 
 #include "base/error.h"
 #include "base/escape.h"
 #include "base/file.h"
+#include "base/user_cache.h"
 #include "cli/output.h"
 
 namespace verbatim::cli {
@@ -54,13 +54,7 @@ void TrustArguments::check_files(std::vector<std::optional<std::string>> others)
 }
 
 std::optional<std::string> TrustArguments::cache_folder() const {
-  if (cache) return cache;
-  for (const auto& [variable, below] :
-       {std::pair("XDG_CACHE_HOME", "/verbatim"), std::pair("HOME", "/.cache/verbatim")}) {
-    const char* folder = std::getenv(variable);
-    if (folder != nullptr && *folder == '/') return folder + std::string(below);
-  }
-  return std::nullopt;
+  return cache ? cache : user_cache("verbatim");
 }
 
 verifier::Context TrustArguments::load() const {

@@ -18,6 +18,7 @@
 #include "cli/trust_arguments.h"
 #include "gate/gate.h"
 #include "operations/verify_with_gate.h"
+#include "review/waivers.h"
 #include "verifier/render.h"
 
 namespace verbatim::cli {
@@ -67,14 +68,15 @@ auto load_file(const Option& path, Parse parse) -> std::optional<decltype(parse(
 // All that a verdict depends on, besides the evidence.
 struct Rules {
   verifier::Context context;
-  std::optional<gate::State> gate;
   std::optional<verifier::EventLog> event_log;
   std::optional<operations::Strict> strict;
+  std::optional<gate::Gate> gate;
+  std::optional<operations::GateVerifier> gate_verifier;
 };
 
 verifier::Context load_context(const VerifyArguments& arguments) {
   verifier::Context context = arguments.trust.load();
-  arguments.expect.load(context, arguments.gate.has_value());
+  arguments.expect.load(context);
   if (arguments.challenge && context.expected.report_data) {
     throw BadInput("usage", "give either --challenge or a nonce");
   }
@@ -87,17 +89,6 @@ verifier::Context load_context(const VerifyArguments& arguments) {
   return context;
 }
 
-// With only the workloads that the evidence may be of.
-std::optional<gate::State> load_gate(const VerifyArguments& arguments) {
-  if (!arguments.gate) return std::nullopt;
-  gate::State state = gate::Gate(*arguments.gate, {arguments.gate_pin, /*offline=*/true}).state();
-  if (arguments.workload && !arguments.initdata) {
-    gate::require_name(*arguments.workload);
-    std::erase_if(state.workloads, [&](auto& entry) { return entry.first != arguments.workload; });
-  }
-  return state;
-}
-
 // What to say of one file. Either text may be empty.
 struct Lines {
   Exit exit;
@@ -105,17 +96,17 @@ struct Lines {
   std::string message;
 };
 
-Lines describe(const operations::Verified& verified, const std::string& file,
-               const VerifyArguments& arguments) {
-  const auto& [verification, workloads] = verified;
+// `more` is for the JSON.
+Lines describe(const operations::Verified& verified, const Json::Object& more,
+               const std::string& file, const VerifyArguments& arguments) {
+  const verifier::Verification& verification = verified.verification;
   const Exit exit = verified.answer();
   const bool needs_fetch = exit == Exit::kCannotDecide && verification.lacks_collateral();
   const std::string command = needs_fetch ? arguments.trust.fetch_command(file) : "";
   if (arguments.json) {
     Json::Object json = to_json(verification);
     json.emplace(json.begin(), "file", file);
-    if (arguments.gate)
-      json.emplace_back("workloads", Json::Array(workloads.begin(), workloads.end()));
+    json.insert(json.end(), more.begin(), more.end());
     if (needs_fetch) json.emplace_back("fetch_command", command);
     return {exit, Json(std::move(json)).dump()};
   }
@@ -160,11 +151,15 @@ operations::Attestation load_attestation(const std::string& file, const Rules& r
 Lines judge(const std::string& file, const Rules& rules, const VerifyArguments& arguments) {
   try {
     const operations::Attestation attestation = load_attestation(file, rules);
-    const operations::Strict* strict = rules.strict ? &*rules.strict : nullptr;
-    return describe(
-        rules.gate ? operations::verify_with_gate(attestation, rules.context, *rules.gate, strict)
-                   : operations::verify_evidence(attestation, rules.context, strict),
-        file, arguments);
+    Json::Object names;
+    if (!rules.gate_verifier) {
+      const operations::Strict* strict = rules.strict ? &*rules.strict : nullptr;
+      return describe(operations::verify_evidence(attestation, rules.context, strict), names, file,
+                      arguments);
+    }
+    const operations::VerifiedByGate verified = rules.gate_verifier->verify(attestation);
+    add_names(verified, names);
+    return describe(verified, names, file, arguments);
   } catch (const BadInput& error) {
     return describe(error, Exit::kBadInput, file, arguments);
   } catch (const CannotDecide& error) {
@@ -177,11 +172,18 @@ Lines judge(const std::string& file, const Rules& rules, const VerifyArguments& 
 
 Exit run_verify(const VerifyArguments& arguments) {
   check_usage(arguments);
-  Rules rules = {load_context(arguments), load_gate(arguments),
+  Rules rules = {load_context(arguments),
                  load_file(arguments.event_log, verifier::parse_event_log)};
-  if (arguments.strict) {
-    rules.strict.emplace(load_file(arguments.baseline, operations::read_baseline)
-                             .value_or(policy::audit::Baseline()));
+  const auto baseline = load_file(arguments.baseline, review::read_baseline);
+  if (arguments.gate) {
+    rules.gate.emplace(*arguments.gate,
+                       gate::GateOptions{.pin = arguments.gate_pin, .offline = true});
+    rules.gate_verifier.emplace(
+        *rules.gate, rules.context,
+        operations::GateQuestion{arguments.initdata ? std::nullopt : arguments.workload,
+                                 arguments.expect.describe_guest(), arguments.strict, baseline});
+  } else if (arguments.strict) {
+    rules.strict.emplace(baseline.value_or(policy::audit::Baseline()));
   }
   const std::vector<std::string>& files = arguments.trust.evidence;
   std::vector<Exit> exits;
@@ -215,9 +217,9 @@ void add_verify(Command program) {
   command.optional("--initdata", arguments.initdata, "SRC",
                    "The policy that the guest must be bound to, in any form");
   command.optional("--gate", arguments.gate, "DIR",
-                   "Accept only the digests that this gate trusts");
+                   "Accept only the workloads and guests that this gate trusts");
   command.optional("--gate-pin", arguments.gate_pin, "HEX",
-                   "Its root, or a transition that it must hold; by default, DIR's own pin");
+                   "Its root, or a head that it has had; by default, DIR's own pin");
   command.optional("--workload", arguments.workload, "NAME",
                    "Which one of SRC; or without SRC, of the gate");
   arguments.expect.declare(command);

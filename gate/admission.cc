@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 
+#include "gate/guest.h"
 #include "gate/refusal.h"
 #include "initdata/measured.h"
 #include "policy/audit/decoders.h"
 #include "policy/harden/known_rules.h"
 #include "policy/policy_data.h"
+#include "review/waivers.h"
 
 namespace verbatim::gate {
 namespace {
@@ -30,12 +32,44 @@ void require_one_policy_data(const std::string& text) {
   }
 }
 
+void require_within_limits(const Proposal& proposal) {
+  const auto require = [](size_t size, size_t limit, std::string_view what, std::string_view unit) {
+    if (size <= limit) return;
+    throw BadInput("too_large",
+                   fmt::format("{} may have {} {}, and this has {}", what, limit, unit, size));
+  };
+  require(proposal.request.changes.size(), kMaxChanges, "a proposal", "changes");
+  require(text_of(proposal.request).size(), kMaxRecordSize / 2, "a request", "bytes");
+  require(proposal.note.size(), kMaxNoteSize, "a note", "bytes");
+  size_t total = 0;
+  for (const auto& [digest, bytes] : proposal.contents) {
+    require(bytes.size(), kMaxContentSize, "a document", "bytes");
+    total += bytes.size();
+  }
+  require(total, kMaxContentsSize, "a proposal", "bytes");
+}
+
+void admit_document(const Change& change, const Files& contents) {
+  const std::string& content = contents.at(change.to);
+  if (change.document == Document::kGuest) {
+    require_stored_guest(content, change.algorithm);
+  } else {
+    require_agreement(parse_document(change.document, change.algorithm, content));
+  }
+  if (change.waivers.empty()) return;
+  within("its waivers", [&] {
+    review::require_stored_waivers(contents.at(change.waivers),
+                                   change.document == Document::kGuest);
+  });
+}
+
 }  // namespace
 
-initdata::Source parse_document(const Request& request, const std::string& content) {
-  initdata::Source source = request.is_bare_policy ? initdata::source_from_policy(content)
-                                                   : initdata::source_from_toml(content);
-  if (source.algorithm != request.algorithm) {
+initdata::Source parse_document(Document document, HashAlgorithm algorithm,
+                                const std::string& content) {
+  initdata::Source source = document == Document::kPolicy ? initdata::source_from_policy(content)
+                                                          : initdata::source_from_toml(content);
+  if (source.algorithm != algorithm) {
     throw Refusal("wrong_algorithm", "the request names another algorithm than the document does");
   }
   return source;
@@ -47,16 +81,15 @@ void require_agreement(const initdata::Source& source) {
 }
 
 void admit(const Proposal& proposal, const State& state) {
-  const Request& request = proposal.request;
-  if (proposal.content.size() > kMaxContentSize || proposal.note.size() > kMaxNoteSize) {
-    throw BadInput("too_large", fmt::format("a document may have {} bytes, and a note {}",
-                                            kMaxContentSize, kMaxNoteSize));
-  }
+  require_within_limits(proposal);
   check_follows(proposal, state);
-  if (request.operation == Operation::kApprovers) {
-    require_usable_keys(parse_stored_approvers(proposal.content, request.threshold));
-  } else if (request.has_document()) {
-    require_agreement(parse_document(request, proposal.content));
+  for (const Change& change : proposal.request.changes) {
+    if (change.operation == Operation::kApprovers) {
+      require_usable_keys(
+          parse_stored_approvers(proposal.contents.at(change.to), change.threshold));
+    } else if (change.has_document()) {
+      within(change.name, [&] { admit_document(change, proposal.contents); });
+    }
   }
 }
 

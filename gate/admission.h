@@ -7,8 +7,9 @@
 
 namespace verbatim::gate {
 
-// The document that `request` names, read as the kind that it names. Throws BadInput.
-initdata::Source parse_document(const Request& request, const std::string& content);
+// A workload's document, read as the kind that its record names. Throws BadInput.
+initdata::Source parse_document(Document document, HashAlgorithm algorithm,
+                                const std::string& content);
 
 // Throws BadInput if the policy does not load, or if Kata's parts and Trustee would read `source`,
 // or its wrapping, differently.

@@ -4,47 +4,10 @@
 
 #include <algorithm>
 
-#include "base/base64.h"
-#include "base/byte_reader.h"
 #include "gate/refusal.h"
+#include "gate/signature.h"
 
 namespace verbatim::gate {
-namespace {
-
-// The key that a signature says it is from, as in OpenSSH's PROTOCOL.sshsig. It only picks the key
-// with which ssh-keygen then verifies.
-std::string claimed_key(std::string_view armoured) {
-  constexpr std::string_view kBegin = "-----BEGIN SSH SIGNATURE-----\n";
-  constexpr std::string_view kEnd = "\n-----END SSH SIGNATURE-----\n";
-  if (armoured.starts_with(kBegin) && armoured.substr(kBegin.size()).ends_with(kEnd)) {
-    const std::string bytes = from_base64(without_line_breaks(
-        armoured.substr(kBegin.size(), armoured.size() - kBegin.size() - kEnd.size())));
-    ByteReader reader(bytes);
-    reader.skip(10, "the signature's preamble and version");
-    return std::string(reader.bytes(reader.big_endian<uint32_t>("the key's length"), "the key"));
-  }
-  throw Refusal("signature_invalid", "there is no SSH signature");
-}
-
-void verify_signature(const Approval& approval, const Signer& signer) {
-  const MemoryFile allowed(fmt::format("approver {}\n", signer.public_key()));
-  const MemoryFile signature(approval.signature);
-  const Finished verified =
-      Program{.words = {"ssh-keygen", "-Y", "verify", "-f", allowed.path(), "-I", "approver", "-n",
-                        std::string(kSignatureNamespace), "-s", signature.path()},
-              .input = approval.statement}
-          .run();
-  if (verified.succeeded()) return;
-  // It fails in the same way where it cannot work at all, as for a user without a name.
-  if (verified.exit_code < 0 || !list_fingerprints({signer}).succeeded()) {
-    throw CannotDecide("cannot_run",
-                       "ssh-keygen cannot check signatures here: " + verified.complaint());
-  }
-  throw Refusal("signature_invalid", fmt::format("this is not {}'s signature of it: {}",
-                                                 signer.person(), verified.complaint()));
-}
-
-}  // namespace
 
 Approval read_approval(Repository& repository, const Commit& commit, const std::string& stem) {
   return {repository.file(commit, stem + ".json", kMaxRecordSize),
@@ -70,7 +33,7 @@ ValidApproval check_approval(Approval approval, const Request& request, const Ap
     throw Refusal("self_approval", fmt::format("{} proposed this change, and so cannot approve it",
                                                signer->person()));
   }
-  verify_signature(approval, *signer);
+  verify_signature(approval.signature, approval.statement, *signer);
   Terms terms = within("the statement", [&] { return parse_terms(approval.statement, request); });
   if (terms.review_digest != sha256_of(approval.review)) {
     throw Refusal("review_swapped", "the stored review is not the one that was signed");

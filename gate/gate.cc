@@ -64,26 +64,37 @@ bool has_line(const std::string& text, std::string_view start, std::string_view 
 }  // namespace
 
 Gate::Gate(const std::string& folder, const GateOptions& options)
-    : repository_(folder, options.objects), offline_(options.offline) {
+    : repository_(folder, options.objects), checkpoint_(folder), offline_(options.offline) {
   require_bare_repository(folder);
   pin_ = pin_of(repository_, options.pin);
   has_remote_ = !repository_.setting(kRemoteSetting).empty();
-  within(folder, [&] { refresh(); });
+  within(folder,
+         [&] { read(options.on_step ? std::nullopt : checkpoint_.load(), options.on_step); });
 }
 
 std::string Gate::commit_at(std::string_view ref) {
   return repository_.refs(ref)[std::string(ref)];
 }
 
-void Gate::refresh() {
-  if (has_remote_ && !offline_) return follow_remote();
-  const std::string tip = commit_at(kAuthorityRef);
+void Gate::refresh() { read(state_); }
+
+void Gate::read(std::optional<State> known, const OnStep& on_step) {
+  const std::string before = known ? known->commit() + known->head() : "";
+  state_ = has_remote_ && !offline_ ? follow_remote(std::move(known), on_step)
+                                    : replay_to(kAuthorityRef, std::move(known), on_step);
+  if (state_.commit() + state_.head() != before) checkpoint_.save(state_);
+}
+
+State Gate::replay_to(std::string_view ref, std::optional<State> known, const OnStep& on_step) {
+  const std::string tip = commit_at(ref);
   if (tip.empty()) throw BadInput("not_a_gate", fmt::format("there is no {}", kAuthorityRef));
-  state_ = replay(repository_, tip, pin_);
+  State state = replay(repository_, tip, std::move(known), on_step);
+  require_pin(state, pin_);
+  return state;
 }
 
 // The copy's own ref moves only forwards, and only to what has been replayed.
-void Gate::follow_remote() {
+State Gate::follow_remote(std::optional<State> known, const OnStep& on_step) {
   const Descriptor lock = lock_own_clone(repository_.folder());
   const Finished fetched = repository_.git_with_remote(
       {"fetch", "--quiet", "--prune", "--no-tags", "--no-recurse-submodules", "--refmap=", "origin",
@@ -92,20 +103,21 @@ void Gate::follow_remote() {
   if (!fetched.succeeded()) {
     throw CannotDecide("remote_unreadable", "cannot read the remote: " + fetched.complaint());
   }
-  const std::string known = commit_at(kAuthorityRef);
-  State state = replay(repository_, commit_at(kUncheckedRef), pin_);
-  // Git's names for commits prove nothing, so the two are compared by what was signed.
-  if (!known.empty() && known != state.first_commit) {
-    const std::string last = read_request(repository_, repository_.commit(known)).id();
-    if (state.find(last) == nullptr) {
-      throw Refusal("history_rewound", "the remote has lost the accepted transition " + last);
+  const std::string own = commit_at(kAuthorityRef);
+  State state = replay_to(kUncheckedRef, std::move(known), on_step);
+  // Git's names for commits prove nothing, so the two are compared by their heads.
+  if (!own.empty() && own != state.first_commit) {
+    const Commit commit = repository_.commit(own);
+    const Request last = read_request(repository_, commit);
+    if (!state.length_at(read_acceptance(repository_, commit, last).head)) {
+      throw Refusal("history_rewound", "the remote has lost the accepted transition " + last.id() +
+                                           ", or has changed the history before it");
     }
   }
-  if (known != state.commit()) {
-    repository_.git(
-        {"update-ref", "--no-deref", std::string(kAuthorityRef), state.commit(), known});
+  if (own != state.commit()) {
+    repository_.git({"update-ref", "--no-deref", std::string(kAuthorityRef), state.commit(), own});
   }
-  state_ = std::move(state);
+  return state;
 }
 
 Delivery Gate::move(const std::string& ref, const std::string& from, const std::string& to) {

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "gate/checkpoint.h"
 #include "gate/history.h"
 
 namespace verbatim::gate {
@@ -19,6 +20,7 @@ struct GateOptions {
   std::optional<std::string> pin;  // By default, the repository's own.
   bool offline = false;            // Read a clone as it was last fetched.
   Repository::Objects objects = Repository::Objects::kStored;
+  OnStep on_step;  // With it, the whole history is checked again, whatever a checkpoint says.
 };
 
 // What became of an attempt to move a ref.
@@ -37,7 +39,8 @@ struct Delivery {
 // repository a checked copy of it.
 class Gate {
  public:
-  // Throws as replay() does, and CannotDecide if there is no pin or the remote cannot be read.
+  // Throws as replay() and require_pin() do, and CannotDecide if there is no pin or the remote
+  // cannot be read.
   explicit Gate(const std::string& folder, const GateOptions& options = {});
 
   Repository& repository() { return repository_; }
@@ -52,9 +55,12 @@ class Gate {
 
  private:
   std::string commit_at(std::string_view ref);
-  void follow_remote();
+  State replay_to(std::string_view ref, std::optional<State> known, const OnStep& on_step);
+  State follow_remote(std::optional<State> known, const OnStep& on_step);
+  void read(std::optional<State> known, const OnStep& on_step = {});
 
   Repository repository_;
+  Checkpoint checkpoint_;
   std::string pin_;
   bool has_remote_ = false;
   bool offline_;

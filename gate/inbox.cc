@@ -29,12 +29,9 @@ std::vector<Error> read_each(Repository& repository, std::string_view prefix, Re
   return ignored;
 }
 
-Commit read_lone_commit(Repository& repository, const std::string& id, size_t files) {
-  Commit commit = repository.commit(id);
-  if (!commit.parent.empty() || commit.blobs.size() != files) {
-    throw Refusal("commit_extras", "the commit has a parent, or other files than it should");
-  }
-  return commit;
+void require_lone(const Commit& commit, size_t files) {
+  if (commit.parent.empty() && commit.blobs.size() == files) return;
+  throw Refusal("commit_extras", "the commit has a parent, or other files than it should");
 }
 
 BadInput unknown_id(const std::string& id) {
@@ -52,8 +49,9 @@ std::vector<std::string> slots_of(std::string_view proposer) {
 }
 
 Waiting read_waiting(Repository& repository, const std::string& ref, const std::string& commit) {
-  Waiting waiting = {ref, read_lone_commit(repository, commit, files_of({}).size())};
+  Waiting waiting = {ref, repository.commit(commit)};
   waiting.request = read_request(repository, waiting.commit);
+  require_lone(waiting.commit, count_files(waiting.request));
   if (std::ranges::count(slots_of(waiting.request.proposer), ref) == 0) {
     throw Refusal("wrong_proposer",
                   fmt::format("it names {} as its proposer, but is not in their slots",
@@ -94,13 +92,18 @@ Waiting find_waiting(Repository& repository, const std::string& id) {
   throw unknown_id(id);
 }
 
+Proposal read_open_proposal(Gate& gate, const Waiting& waiting) {
+  Proposal proposal = read_proposal(gate.repository(), waiting.commit);
+  // Git was asked for the request twice, and need not have given the same bytes.
+  if (proposal.request != waiting.request) throw unknown_id(waiting.request.id());
+  admit(proposal, gate.state());
+  read_replaced(gate.repository(), gate.state(), proposal);
+  return proposal;
+}
+
 Proposal find_open_proposal(Gate& gate, const std::string& id) {
   if (gate.state().find(id) != nullptr) throw Refusal("already_accepted", "it is accepted already");
-  Proposal proposal = read_proposal(gate.repository(), find_waiting(gate.repository(), id).commit);
-  // Git was asked for the request twice, and need not have given the same bytes.
-  if (proposal.request.id() != id) throw unknown_id(id);
-  admit(proposal, gate.state());
-  return proposal;
+  return read_open_proposal(gate, find_waiting(gate.repository(), id));
 }
 
 std::string approval_ref(const Request& request, const Signer& signer) {
@@ -110,23 +113,39 @@ std::string approval_ref(const Request& request, const Signer& signer) {
 ValidApproval read_waiting_approval(Gate& gate, const Request& request, const std::string& ref,
                                     const std::string& commit, Time now) {
   Repository& repository = gate.repository();
-  ValidApproval approval = check_approval(
-      read_approval(repository, read_lone_commit(repository, commit, kFilesPerApproval),
-                    std::string(kWaitingApprovalStem)),
-      request, gate.state().approvers, now);
+  const Commit stored = repository.commit(commit);
+  require_lone(stored, kFilesPerApproval);
+  ValidApproval approval =
+      check_approval(read_approval(repository, stored, std::string(kWaitingApprovalStem)), request,
+                     gate.state().approvers, now);
   if (ref != approval_ref(request, approval.signer)) {
     throw Refusal("wrong_ref", "this is not the ref for that key's approval");
   }
   return approval;
 }
 
-Approvals read_approvals(Gate& gate, const Request& request, Time now) {
+Approvals read_approvals(Gate& gate, const Proposal& proposal, Time now, Renderer renderer) {
+  const Request& request = proposal.request;
+  std::vector<ValidApproval> signed_ones;
   Approvals approvals;
   approvals.ignored =
       read_each(gate.repository(), fmt::format("{}{}/", kApprovalRefs, request.id()),
                 [&](const auto& ref, const auto& commit) {
-                  approvals.valid.push_back(read_waiting_approval(gate, request, ref, commit, now));
+                  signed_ones.push_back(read_waiting_approval(gate, request, ref, commit, now));
                 });
+  if (signed_ones.empty()) return approvals;  // A review costs an audit.
+  const Review review = renderer(proposal, gate.state());
+  std::set<std::string> people;
+  for (ValidApproval& approval : signed_ones) {
+    try {
+      check_review(approval, review);
+      if (people.insert(approval.signer.person()).second) {
+        approvals.valid.push_back(std::move(approval));
+      }
+    } catch (const Refusal& refusal) {
+      approvals.ignored.push_back(refusal);
+    }
+  }
   return approvals;
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "gate/gate.h"
+#include "gate/review.h"
 
 // Proposals and approvals that wait. They lie outside the authority's ref, and are never trusted.
 namespace verbatim::gate {
@@ -35,7 +36,9 @@ std::string resolve_id(Gate& gate, const std::string& start);
 
 // Throws BadInput.
 Waiting find_waiting(Repository& repository, const std::string& id);
-// The same with its content, if it is fit to be the next transition. Throws as admit() does.
+// The same with all that its review needs, if it is fit to be the next transition. Throws as
+// admit() does.
+Proposal read_open_proposal(Gate& gate, const Waiting& waiting);
 Proposal find_open_proposal(Gate& gate, const std::string& id);
 
 inline constexpr std::string_view kWaitingApprovalStem = "approval";
@@ -46,10 +49,12 @@ ValidApproval read_waiting_approval(Gate& gate, const Request& request, const st
                                     const std::string& commit, Time now);
 
 struct Approvals {
-  std::vector<ValidApproval> valid;  // A person with two keys may have two.
+  std::vector<ValidApproval> valid;  // One for each person.
   std::vector<Error> ignored;
 };
 
-Approvals read_approvals(Gate& gate, const Request& request, Time now);
+// Those that count towards accepting `proposal`. Throws as `renderer` does.
+Approvals read_approvals(Gate& gate, const Proposal& proposal, Time now,
+                         Renderer renderer = render_review);
 
 }  // namespace verbatim::gate

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "gate/admission.h"
 #include "gate/inbox.h"
@@ -11,22 +12,11 @@
 namespace verbatim::gate {
 namespace {
 
-Proposal draft_of(const State& state, Operation operation, const std::string& name,
-                  std::string content) {
-  Request request = {.gate = state.root,
-                     .audience = state.audience,
-                     .predecessor = state.head(),
-                     .operation = operation,
-                     .name = name};
-  request.from = state.replaced_by(request);
-  if (operation != Operation::kRevoke) request.to = sha256_of(content);
-  return {std::move(request), std::move(content)};
-}
-
+// Without a ref, the quota is full.
 struct Slot {
   std::string ref;
   std::string commit;
-  bool holds_request = false;
+  std::optional<Request> same;  // An open proposal that differs at most in its predecessor.
 };
 
 // An empty slot comes before a stale one, whose proposer may still ask what became of it.
@@ -34,13 +24,13 @@ Slot choose_slot(Gate& gate, const Request& request) {
   Refs refs = gate.repository().refs(kProposalRefs);
   std::vector<std::string> slots = slots_of(request.proposer);
   for (const Waiting& waiting : read_inbox(gate.repository()).proposals) {
-    if (waiting.request.id() == request.id()) return {waiting.ref, waiting.commit.id, true};
-    if (waiting.request.predecessor == gate.state().head()) std::erase(slots, waiting.ref);
+    if (why_stale(waiting.request, gate.state())) continue;
+    Request moved = waiting.request;
+    moved.predecessor = request.predecessor;
+    if (moved == request) return {waiting.ref, waiting.commit.id, waiting.request};
+    std::erase(slots, waiting.ref);
   }
-  if (slots.empty()) {
-    throw Refusal("quota", fmt::format("{} has {} open proposals already; `gate withdraw` ends one",
-                                       request.proposer, kSlotsPerProposer));
-  }
+  if (slots.empty()) return {};
   const std::string& ref =
       *std::ranges::min_element(slots, {}, [&](const auto& slot) { return refs.contains(slot); });
   return {ref, refs[ref]};
@@ -54,46 +44,44 @@ std::optional<std::string> identity_told_in(const Delivery& delivery) {
   return require_identity(text.substr(at, text.find_first_of(" \n", at) - at));
 }
 
+// A hook tells it to whoever pushes to a slot that is nobody's. A host without one takes the push.
+std::optional<std::string> ask_for_identity(Gate& gate) {
+  const std::string ref = std::string(kProposalRefs) + new_nonce();
+  const std::string commit = gate.repository().write_commit({}, "", "Who is pushing?\n");
+  const Delivery delivery = gate.move(ref, "", commit);
+  if (auto identity = identity_told_in(delivery)) return identity;
+  require_done(delivery);
+  require_done(gate.move(ref, commit, ""));
+  return std::nullopt;
+}
+
 }  // namespace
-
-Proposal draft_document(const State& state, const std::string& name,
-                        const initdata::Source& source) {
-  within(source.place, [&] { require_agreement(source); });
-  const Operation operation =
-      state.workloads.contains(name) ? Operation::kChange : Operation::kCreate;
-  Proposal draft = draft_of(state, operation, require_name(name), source.measured);
-  draft.request.algorithm = source.algorithm;
-  draft.request.is_bare_policy = !source.data;
-  return draft;
-}
-
-Proposal draft_revocation(const State& state, const std::string& name) {
-  if (!state.workloads.contains(require_name(name))) {
-    throw BadInput("unknown_workload", "no accepted workload is named " + name);
-  }
-  return draft_of(state, Operation::kRevoke, name, "");
-}
-
-Proposal draft_approvers(const State& state, const Approvers& approvers) {
-  Proposal draft = draft_of(state, Operation::kApprovers, "", approvers.text());
-  draft.request.threshold = approvers.threshold;
-  return draft;
-}
 
 Request propose(Gate& gate, Proposal draft) {
   Request& request = draft.request;
   request.proposer = operating_system_user();
-  request.note_digest = sha256_of(draft.note);
   admit(draft, gate.state());
+  bool is_identity_known = !gate.has_remote();
   for (size_t attempt = 0;; ++attempt) {
     const Slot slot = choose_slot(gate, request);
-    if (slot.holds_request) return request;
+    if (slot.same || slot.ref.empty()) {
+      // Neither answer takes a push, so these slots may be those of someone else.
+      if (!std::exchange(is_identity_known, true)) {
+        request.proposer = ask_for_identity(gate).value_or(request.proposer);
+        continue;
+      }
+      if (slot.same) return *slot.same;
+      throw Refusal("quota",
+                    fmt::format("{} has {} open proposals already; `gate withdraw` ends one",
+                                request.proposer, kSlotsPerProposer));
+    }
     const Delivery delivery = gate.move(
         slot.ref, slot.commit, gate.repository().write_commit(files_of(draft), "", "Proposal\n"));
     if (delivery.result == Delivery::Result::kDone) return request;
-    if (attempt == kSlotsPerProposer) require_done(delivery);
+    if (attempt > 2 * kSlotsPerProposer) require_done(delivery);
     if (const auto identity = identity_told_in(delivery)) {
       request.proposer = *identity;
+      is_identity_known = true;
       continue;
     }
     // Another try makes sense only if a racing proposal took the slot.

@@ -3,21 +3,15 @@
 #include <string>
 
 #include "gate/gate.h"
-#include "initdata/source.h"
 
 namespace verbatim::gate {
 
 // In the hook's refusal, this stands before the identity that the server authenticated.
 inline constexpr std::string_view kIdentityNotice = "this channel's identity is ";
 
-// Drafts of the next transition. None takes a proposer: that is for the channel to say.
-Proposal draft_document(const State& state, const std::string& name,
-                        const initdata::Source& source);
-Proposal draft_revocation(const State& state, const std::string& name);
-Proposal draft_approvers(const State& state, const Approvers& approvers);
-
 // Stores a draft under the channel's identity: this process's user, or whom the server has
-// authenticated. The same draft again is the same proposal. Throws as admit() does, and Refusal.
+// authenticated. The same draft again is the same proposal, for as long as that is open. Throws as
+// admit() does, and Refusal.
 Request propose(Gate& gate, Proposal draft);
 
 // Frees a waiting proposal's slot, and removes its approvals. Returns how many of those stay,

@@ -21,7 +21,7 @@ namespace {
 using policy::split_at;
 
 constexpr size_t kMaxCommitSize = 4096;
-constexpr size_t kMaxTreeSize = 65536;
+constexpr size_t kMaxTreeSize = size_t{128} << 10;  // For the largest release.
 constexpr std::string_view kPlainFile = "100644 ";
 
 // The only GIT_* variables that git gets to see, by how they start.

@@ -2,39 +2,37 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 
 #include "base/error.h"
 #include "base/escape.h"
 #include "base/hex.h"
 #include "gate/admission.h"
+#include "gate/guest.h"
 #include "gate/refusal.h"
+#include "review/brief.h"
 #include "review/changes.h"
 #include "review/comparison.h"
-#include "review/hunks.h"
+#include "review/waivers.h"
 
 namespace verbatim::gate {
 namespace {
 
+using policy::audit::Baseline;
 using review::Meaning;
 using review::Page;
 using enum Page::Mark;
 
-void show_request(const Proposal& proposal, const State& state, Page& page) {
-  const Request& request = proposal.request;
-  const auto field = [&](std::string_view name, std::string_view value) {
-    page.line(kSame, fmt::format("{:<12} {}", name, value));
-  };
-  page.section("Review: " + request.summary());
-  field("transition", request.id());
-  field("predecessor", request.predecessor);
-  field("gate", request.gate);
-  field("audience", request.audience);
-  field("proposer", request.proposer);
-  field("needs",
-        fmt::format("{} of {} approvers", state.approvers.threshold, state.approvers.people()));
-  field("versions", fmt::format("format {}, renderer {}", kFormat, kRendererVersion));
-  if (!proposal.note.empty()) page.value(kSame, "the proposer claims", proposal.note);
+// What an earlier release accepted must stay replaceable, even if this one cannot read it.
+template <typename Read, typename Instead>
+auto read_accepted(Read read, Instead instead) {
+  try {
+    return read();
+  } catch (const Error& error) {
+    if (error.reason() == "memory_limit") throw;
+    return instead(fmt::format("a document that cannot be judged ({})", error.reason()));
+  }
 }
 
 std::vector<std::string> lines_about(const Approvers& approvers) {
@@ -47,91 +45,232 @@ std::vector<std::string> lines_about(const Approvers& approvers) {
   return lines;
 }
 
-void show_digests(const Proposal& proposal, const State& state, Page& page) {
-  const Request& request = proposal.request;
-  page.section("Trusted digest");
-  if (const auto old = state.workloads.find(request.name); old != state.workloads.end()) {
-    const Revision& revision = old->second;
-    page.line(kRemoved,
-              fmt::format("{} {}", name_of(revision.request.algorithm), to_hex(revision.digest)));
-    for (const auto& [name, other] : state.workloads) {
-      if (name == request.name || other.digest != revision.digest) continue;
-      page.line(kRemark, "it STAYS TRUSTED as the workload " + name);
+// One change, with the bytes on both sides of it.
+class ChangeView {
+ public:
+  ChangeView(const Change& change, const Proposal& proposal, const State& state, Page& page)
+      : change_(change),
+        proposal_(proposal),
+        state_(state),
+        old_(state.current(change.name)),
+        page_(page) {}
+
+  void show_brief() {
+    if (change_.operation == Operation::kUpgrade) return show_upgrade();
+    if (change_.operation == Operation::kApprovers) {
+      page_.section("Approvers");
+      return show_change(lines_about(state_.approvers),
+                         lines_about(parse_stored_approvers(content(), change_.threshold)), page_);
+    }
+    page_.section(heading());
+    show_digests();
+    if (!change_.has_document()) return;
+    Baseline waivers;
+    if (!change_.waivers.empty())
+      waivers = review::read_baseline(proposal_.contents.at(change_.waivers));
+    show_change(old_waivers(), review::lines_about(waivers), page_);
+    if (is_guest()) {
+      show_guest(waivers);
+    } else {
+      show_workload(waivers);
     }
   }
-  if (!request.has_document()) return;
-  page.line(kAdded, fmt::format("{} {}", name_of(request.algorithm),
-                                to_hex(digest(request.algorithm, proposal.content))));
-  if (request.is_bare_policy) {
-    page.line(kRemark, "this is a bare policy; today's Kata measures only init-data");
-  }
-}
 
-// What an earlier release accepted must stay replaceable, even if this one cannot read it.
-Meaning meaning_of_accepted(const Revision& revision, policy::audit::ContainerMemory& memory) {
-  try {
-    return review::meaning_of(parse_document(revision.request, revision.content), memory);
-  } catch (const Error& error) {
-    if (error.reason() == "memory_limit") throw;
-    return {.rules = fmt::format("a document that cannot be judged ({})", error.reason())};
+  void show_details() {
+    if (!change_.has_document()) return;
+    if (!is_guest()) {
+      page_.section(heading() + ", in full");
+      page_.line(kSame, fmt::format("{} bytes", content().size()));
+      const auto [before, after] = compare();
+      show_comparison(before.meaning, after.meaning, page_);
+    }
+    // This rests on no parser, so whatever the sections above may miss is here.
+    page_.section(fmt::format("Every changed byte of {}, by line", change_.name));
+    show_changed_lines(old_ != nullptr ? old_content() : "", content(), page_);
   }
-}
 
-// All of a new document is a change, and the sections above have dealt with its entries.
-void show_new_bytes(const initdata::Source& source, Page& page) {
-  page.section("Bytes");
-  page.line(kSame, fmt::format("All {} are new. Not shown are the layout of policy_data, and the "
-                               "text and comments of known rules and of hardening.",
-                               source.measured.size()));
-  if (!source.data) return;
-  std::set<std::string> inside;
-  for (const auto& [key, text] : *source.data) {
-    for (std::string& line : review::lines_in(text)) inside.insert(std::move(line));
-  }
-  size_t number = 0;
-  for (const std::string& line : review::lines_in(source.measured)) {
-    ++number;
-    if (!inside.contains(line)) page.value(kAdded, std::to_string(number), line);
-  }
-}
+ private:
+  struct Side {
+    Meaning meaning;
+    std::string layout;
+  };
 
-void show_document(const Proposal& proposal, const State& state, Page& page) {
-  const auto old = state.workloads.find(proposal.request.name);
-  const bool is_new = old == state.workloads.end();
-  const initdata::Source source = parse_document(proposal.request, proposal.content);
-  policy::audit::ContainerMemory memory;
-  const Meaning before = is_new ? Meaning() : meaning_of_accepted(old->second, memory);
-  const Meaning after = review::meaning_of(source, memory);
-  show_comparison(before, after, page);
-  if (is_new) return show_new_bytes(source, page);
-  // This rests on no parser, so whatever the sections above may miss is here.
-  page.section("Every changed byte, by line of the measured document");
-  show_changed_lines(old->second.content, proposal.content, page);
-}
+  const std::string& content() const { return proposal_.contents.at(change_.to); }
+  const std::string& old_content() const { return proposal_.replaced.at(old_->content); }
+  bool is_guest() const {
+    return old_ != nullptr ? old_->is_guest() : change_.document == Document::kGuest;
+  }
+  std::string heading() const { return (is_guest() ? "Guest " : "Workload ") + change_.name; }
+
+  void show_upgrade() {
+    page_.section("Format");
+    page_.line(kRemoved, "1");
+    page_.line(kAdded, "2");
+    page_.line(kSame, "What is trusted stays the same, and so do the root, pins and old records.");
+    page_.line(kRemark, "Releases that read only format 1 will refuse this gate.");
+    page_.line(kRemark, "Other waiting proposals will be stale.");
+  }
+
+  void show_digests() {
+    for (const Revision& revision : state_.revisions_of(change_.name)) {
+      if (revision.content == change_.to) continue;
+      const auto kept = std::ranges::find(change_.kept, revision.content, &Kept::content);
+      const std::string text =
+          fmt::format("{} {}", name_of(revision.algorithm), to_hex(revision.digest));
+      page_.line(kept == change_.kept.end() ? kRemoved : kSame, text);
+      if (kept == change_.kept.end()) continue;
+      page_.line(kRemark,
+                 "this old digest STAYS TRUSTED until " +
+                     (kept->until ? verifier::format_time(*kept->until) : "it is retired"));
+    }
+    if (!change_.has_document()) return;
+    page_.line(change_.from == change_.to ? kSame : kAdded,
+               fmt::format("{} {}", name_of(change_.algorithm),
+                           to_hex(digest(change_.algorithm, content()))));
+    if (change_.document == Document::kPolicy) {
+      page_.line(kRemark, "this is a bare policy; today's Kata measures only init-data");
+    }
+  }
+
+  std::vector<std::string> old_waivers() const {
+    if (old_ == nullptr || old_->waivers.empty()) return {};
+    return read_accepted(
+        [&] {
+          return review::lines_about(review::read_baseline(proposal_.replaced.at(old_->waivers)));
+        },
+        [](const std::string& text) { return std::vector{text}; });
+  }
+
+  std::pair<Side, Side> compare() const {
+    policy::audit::ContainerMemory memory;
+    const auto side_of = [&](const initdata::Source& source) {
+      return Side{review::meaning_of(source, memory), review::unusual_layout(source)};
+    };
+    Side before;
+    if (old_ != nullptr) {
+      before = read_accepted(
+          [&] { return side_of(parse_document(old_->document, old_->algorithm, old_content())); },
+          [](const std::string& text) { return Side{{.rules = text}}; });
+    }
+    return {std::move(before), within(change_.name, [&] {
+              return side_of(parse_document(change_.document, change_.algorithm, content()));
+            })};
+  }
+
+  void show_workload(Baseline& waivers) {
+    const auto [before, after] = compare();
+    const size_t changes = page_.changes().size();
+    show_in_brief(before.meaning, after.meaning, waivers, page_);
+    page_.section("Init-data outside its files");
+    if (before.layout != after.layout) {
+      if (!before.layout.empty()) page_.value(kRemoved, "text", before.layout);
+      if (!after.layout.empty()) page_.value(kAdded, "text", after.layout);
+    }
+    if (page_.changes().size() > changes || change_.from == change_.to) return;
+    page_.section("Layout");
+    page_.line(kAdded, "the bytes differ, but only in their layout or comments");
+  }
+
+  void show_guest(Baseline& waivers) {
+    // Those of a guest can depend on each other, so they are all listed each time.
+    std::set<std::string> shown;
+    for (const verifier::GuestFinding& finding : findings_of_guest(content())) {
+      const bool is_waived =
+          review::weakens_guest(finding.id) && waivers.waiver_of(finding.id, finding.subject);
+      const std::string text = fmt::format(
+          "{}{}: {}", is_waived ? "" : "not fit for a secret: ", finding.id, finding.message);
+      if (shown.insert(text).second) page_.line(kRemark, text);
+    }
+    std::vector<review::Topic> before;
+    if (old_ != nullptr) {
+      before = read_accepted([&] { return topics_of_guest(old_content()); },
+                             [](const std::string& text) {
+                               return std::vector<review::Topic>{{"Before", {{"guest", text}}}};
+                             });
+    }
+    show_topics(before, topics_of_guest(content()), page_);
+  }
+
+  const Change& change_;
+  const Proposal& proposal_;
+  const State& state_;
+  const Revision* old_;
+  Page& page_;
+};
 
 }  // namespace
 
 Review render_review(const Proposal& proposal, const State& state) {
   const Request& request = proposal.request;
   Page page;
-  show_request(proposal, state, page);
-  if (request.operation == Operation::kApprovers) {
-    page.section("Approvers");
-    show_change(lines_about(state.approvers),
-                lines_about(parse_stored_approvers(proposal.content, request.threshold)), page);
-  } else {
-    show_digests(proposal, state, page);
-    if (request.has_document()) show_document(proposal, state, page);
+  page.section("Review: " + request.summary());
+  page.line(kSame, fmt::format("proposed by {} for the audience {}; it needs {} of {} approvers",
+                               request.proposer, request.audience, state.approvers.threshold,
+                               state.approvers.people()));
+  if (!proposal.note.empty()) page.value(kSame, "the proposer claims", proposal.note);
+  if (request.changes.size() > 1) {
+    for (const Change& change : request.changes) page.line(kSame, change.summary());
   }
+  for (const Change& change : request.changes)
+    ChangeView(change, proposal, state, page).show_brief();
+  page.section("You approve every byte behind this id; `gate review --full` shows them all");
+  page.line(kSame, "transition " + request.id());
   if (page.text().size() > kMaxReviewSize) {
     throw Refusal("too_large", "the review would be too long to store; make smaller changes");
   }
   return {kRendererVersion, page.text()};
 }
 
-std::string to_markdown(const Review& review) {
-  return fmt::format("{}\nReview digest: `{}`\n", review::as_markdown(review.text),
-                     review.digest());
+std::string render_details(const Proposal& proposal, const State& state) {
+  const Request& request = proposal.request;
+  Page page;
+  page.section("The request");
+  page.line(kSame, "gate         " + request.gate);
+  page.line(kSame, "predecessor  " + request.predecessor);
+  page.line(kSame, fmt::format("format       {}", static_cast<int>(request.format)));
+  for (const Change& change : request.changes)
+    ChangeView(change, proposal, state, page).show_details();
+  return page.text();
+}
+
+std::vector<std::string> remarks_on(const Request& request, const State& state, Time now) {
+  std::set<std::string_view> names;
+  std::map<std::string_view, std::string_view> dropped;  // With the name that drops each.
+  bool has_guest = false;
+  for (const Change& change : request.changes) {
+    names.insert(change.name);
+    has_guest |= change.document == Document::kGuest;
+    for (const Revision& revision : state.revisions_of(change.name)) {
+      if (revision.content != change.to) dropped[revision.content] = change.name;
+    }
+  }
+  std::vector<std::string> remarks;
+  const auto remark = [&](std::string_view content, std::string_view name) {
+    const auto found = dropped.find(content);
+    if (found == dropped.end() || found->second == name) return;
+    remarks.push_back(
+        fmt::format("a digest that {} gives up STAYS TRUSTED as {}", found->second, name));
+  };
+  for (const Revision* revision : state.trusted_at(now)) {
+    if (!names.contains(revision->name)) remark(revision->content, revision->name);
+  }
+  for (const Change& change : request.changes) remark(change.to, change.name);
+  if (has_guest && !state.decides_guests) {
+    remarks.emplace_back("this is the gate's first guest; from now on, only its guests will pass");
+  }
+  return remarks;
+}
+
+void check_review(const ValidApproval& approval, const Review& review) {
+  const std::string& person = approval.signer.person();
+  if (approval.terms.renderer > review.renderer) {
+    throw Refusal("renderer_unknown",
+                  fmt::format("{} signed a review by renderer {}, and this release has {}", person,
+                              approval.terms.renderer, review.renderer));
+  }
+  if (approval.terms.renderer == review.renderer && approval.stored.review != review.text) {
+    throw Refusal("review_differs", person + " signed another review than this change has");
+  }
 }
 
 }  // namespace verbatim::gate

@@ -1,11 +1,24 @@
 #pragma once
 
-#include "gate/history.h"
+#include <utility>
+#include <vector>
+
+#include "gate/state.h"
+#include "verifier/expectations.h"
 
 namespace verbatim::gate {
 
-// What Trustee needs to release secrets to accepted workloads only: a reference-value message,
-// rules to append to its CPU policy, and a resource policy.
-Files trustee_files(const State& state);
+// Trustee's sample TEE is no hardware: anyone can claim any digest with it.
+enum class SampleTee { kRefused, kInsecurelyTrusted };
+
+struct TrustedGuest {
+  const Revision* revision;
+  verifier::Expectations expected;  // As parse_guest() gives them.
+};
+
+// What Trustee needs to release secrets only to accepted workloads in accepted guests: a
+// reference-value message, rules to append to its CPU policy, and a resource policy.
+Files trustee_files(const State& state, const std::vector<TrustedGuest>& guests, Time now,
+                    SampleTee sample);
 
 }  // namespace verbatim::gate

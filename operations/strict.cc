@@ -8,34 +8,15 @@
 #include "base/byte_reader.h"
 #include "base/error.h"
 #include "base/escape.h"
-#include "policy/finding_types.h"
 #include "review/document_audit.h"
+#include "review/waivers.h"
 
 namespace verbatim::operations {
 namespace {
 
 namespace audit = policy::audit;
-using policy::FindingType;
 using verifier::Obstacle;
 using verifier::Result;
-
-// Of what is said of a guest, a baseline can waive only these. Any other voids it.
-constexpr std::string_view kWeakening[] = {
-    "cmdline_unknown",    "cmdline_weakens", "devices_not_appraised",
-    "event_log_unusable", "sept_ve_enabled", "service_td",
-    "shim_absent",        "shim_unknown",    "trailing_bytes"};
-
-// With these, the host runs what it likes, or reaches the guest's kernel or its memory.
-constexpr FindingType kVoiding[] = {FindingType::kContainerAny,     FindingType::kExecAny,
-                                    FindingType::kHooksAllowed,     FindingType::kSandboxUnchecked,
-                                    FindingType::kStorageUnchecked, FindingType::kDeviceUnchecked,
-                                    FindingType::kSwapAllowed};
-
-bool voids_guest(FindingType type) {
-  return effect_of(type) == policy::Effect::kVoidsPolicy ||
-         effect_of(type) == policy::Effect::kMayVoidPolicy ||
-         std::ranges::count(kVoiding, type) > 0;
-}
 
 Obstacle obstacle_of(const audit::Report& report, const audit::Finding& finding) {
   const std::string place =
@@ -43,7 +24,7 @@ Obstacle obstacle_of(const audit::Report& report, const audit::Finding& finding)
   Obstacle obstacle = {{std::string(finding.kind->id), finding.subject,
                         fmt::format("{}{}: {}", finding.kind->summary, place, finding.detail)},
                        finding.waiver};
-  if (obstacle.waiver && voids_guest(finding.type())) {
+  if (obstacle.waiver && !review::can_be_waived(finding.type())) {
     obstacle.waiver.reset();
     obstacle.finding.message += "; no baseline can waive that";
   }
@@ -51,15 +32,6 @@ Obstacle obstacle_of(const audit::Report& report, const audit::Finding& finding)
 }
 
 }  // namespace
-
-audit::Baseline read_baseline(std::string_view bytes) {
-  audit::Baseline baseline(bytes, kWeakening);
-  if (baseline.waiver_of("cmdline_unknown", "")) {
-    throw BadInput("baseline_subject",
-                   "an unknown parameter may void a guest, so cmdline_unknown needs its subject");
-  }
-  return baseline;
-}
 
 std::vector<Obstacle> Strict::obstacles_in(const initdata::Source& source) const {
   const auto [known, is_new] = by_digest_.try_emplace(source.digest());
@@ -71,8 +43,7 @@ std::vector<Obstacle> Strict::obstacles_in(const initdata::Source& source) const
     baseline_.waive(report, source.workload);
     std::vector<Obstacle> obstacles;
     for (const audit::Finding& finding : report.findings) {
-      if (finding.kind->severity == audit::Severity::kHigh)
-        obstacles.push_back(obstacle_of(report, finding));
+      if (review::needs_waiver(*finding.kind)) obstacles.push_back(obstacle_of(report, finding));
     }
     known->second = std::move(obstacles);
   } catch (const Error& error) {
@@ -99,7 +70,7 @@ void Strict::judge(const verifier::Context& context, verifier::Verification& ver
     std::ranges::copy(obstacles_in(*context.expected.initdata), std::back_inserter(obstacles));
   }
   const auto add = [&](const verifier::GuestFinding& finding) {
-    obstacles.push_back({finding, std::ranges::count(kWeakening, finding.id) > 0
+    obstacles.push_back({finding, review::weakens_guest(finding.id)
                                       ? baseline_.waiver_of(finding.id, finding.subject)
                                       : std::nullopt});
   };

@@ -11,9 +11,6 @@
 
 namespace verbatim::operations {
 
-// A baseline may also name findings about a guest. Throws BadInput.
-policy::audit::Baseline read_baseline(std::string_view bytes);
-
 // "May this guest have the key?" Threads may share one.
 class Strict {
  public:

@@ -19,8 +19,6 @@ Attestation parse_attestation(std::string_view file);
 
 struct Verified {
   verifier::Verification verification;
-  // With a gate: those whose digest authentic evidence carries. Two names may have one document.
-  std::vector<std::string> workloads;
 
   Answer answer() const;
 };

@@ -1,4 +1,5 @@
 # What a measured document means, and how two differ.
 add_library(verbatim_review
-  changes.cc comparison.cc document_audit.cc guest_settings.cc hunks.cc meaning.cc page.cc)
+  brief.cc changes.cc comparison.cc document_audit.cc guest_settings.cc hunks.cc meaning.cc page.cc
+  usual.cc waivers.cc)
 target_link_libraries(verbatim_review PUBLIC verbatim_initdata verbatim_audit PRIVATE verbatim_regex)

@@ -55,29 +55,10 @@ void show_rules(const Meaning& before, const Meaning& after, Page& page) {
   if (before.rules != after.rules && !is_new) page.line(kRemoved, before.rules);
   if (after.rules.empty()) return;
   page.line(before.rules == after.rules ? kSame : kAdded, after.rules);
-  page.line(kSame,
-            after.is_understood
-                ? "Values below are what the policy lists. One is known to be enforced "
-                  "only where it says so."
-                : "NOTHING below is known to be enforced: such rules may ignore their data.");
-  if (after.has_known_rules && (is_new || before.rules != after.rules)) return;
-  page.section("Lines of the rules");
-  show_changed_lines(before.rules_text, after.rules_text, page);
-}
-
-// By heading, so a container that has only moved is no change.
-void show_topics(const Meaning& before, const Meaning& after, Page& page) {
-  std::map<std::string_view, const Topic*> old_topics;
-  for (const Topic& topic : before.topics) old_topics[topic.heading] = &topic;
-  for (const Topic& topic : after.topics) {
-    const auto old = old_topics.extract(topic.heading);
-    page.section(topic.heading + (old ? "" : " (new)"));
-    show_change(old ? old.mapped()->facts : std::vector<Fact>(), topic.facts, page);
-  }
-  for (const auto& [heading, topic] : old_topics) {
-    page.section(topic->heading + " (removed)");
-    show_change(topic->facts, {}, page);
-  }
+  page.line(kSame, after.is_understood
+                       ? "Values below are what the policy lists. One is known to be enforced "
+                         "only where it says so."
+                       : kNothingEnforced);
 }
 
 void show_entries(const initdata::Entries& before, const initdata::Entries& after, Page& page) {
@@ -99,16 +80,48 @@ void show_entries(const initdata::Entries& before, const initdata::Entries& afte
 
 }  // namespace
 
-void show_comparison(const Meaning& before, const Meaning& after, Page& page) {
-  show_findings(before, after, page);
-  show_rules(before, after, page);
-  const size_t changes = page.changes().size();
-  show_topics(before, after, page);
-  if (page.changes().size() == changes && before.data != after.data) {
+void show_lines_of_rules(const Meaning& before, const Meaning& after, Page& page) {
+  if (after.rules.empty() || (after.has_known_rules && before.rules != after.rules)) return;
+  page.section("Lines of the rules");
+  show_changed_lines(before.rules_text, after.rules_text, page);
+}
+
+void show_topics(const std::vector<Topic>& before, const std::vector<Topic>& after, Page& page,
+                 const std::function<void(Page::Mark, const Topic&)>& show_whole) {
+  const std::vector<Fact> none;
+  const auto show = [&](Page::Mark mark, const Topic& topic) {
+    page.section(topic.heading + (mark == kAdded ? " (new)" : " (removed)"));
+    if (show_whole) return show_whole(mark, topic);
+    show_change(mark == kAdded ? none : topic.facts, mark == kAdded ? topic.facts : none, page);
+  };
+  std::map<std::string_view, const Topic*> old_topics;
+  for (const Topic& topic : before) old_topics[topic.heading] = &topic;
+  for (const Topic& topic : after) {
+    if (const auto old = old_topics.extract(topic.heading)) {
+      page.section(topic.heading);
+      show_change(old.mapped()->facts, topic.facts, page);
+    } else {
+      show(kAdded, topic);
+    }
+  }
+  for (const auto& [heading, topic] : old_topics) show(kRemoved, *topic);
+}
+
+void show_rest(const Meaning& before, const Meaning& after, bool have_topics_changed, Page& page) {
+  if (!have_topics_changed && before.data != after.data) {
     page.section("Data");
     page.line(kAdded, "policy_data has changed in its form, as by an empty list or another order");
   }
   show_entries(before.other_entries, after.other_entries, page);
+}
+
+void show_comparison(const Meaning& before, const Meaning& after, Page& page) {
+  show_findings(before, after, page);
+  show_rules(before, after, page);
+  show_lines_of_rules(before, after, page);
+  const size_t changes = page.changes().size();
+  show_topics(before.topics, after.topics, page);
+  show_rest(before, after, page.changes().size() > changes, page);
 }
 
 }  // namespace verbatim::review

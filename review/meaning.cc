@@ -15,6 +15,7 @@
 #include "policy/rego/value_json.h"
 #include "policy/values.h"
 #include "review/document_audit.h"
+#include "review/usual.h"
 
 namespace verbatim::review {
 namespace {
@@ -24,8 +25,11 @@ namespace model = policy::model;
 using policy::Effect;
 using policy::FindingType;
 using rego::Value;
+using enum Fact::Usual;
 
 constexpr std::string_view kImagePath = R"(OCI.Annotations."io.kubernetes.cri.image-name")";
+
+constexpr std::string_view kNamePath = R"(OCI.Annotations."io.kubernetes.cri.container-name")";
 
 // What people call a part of policy_data. Any other goes by its path, so none is left out.
 constexpr std::pair<std::string_view, std::string_view> kLabels[] = {
@@ -82,48 +86,70 @@ class FactLister {
   FactLister(const model::PolicyData& data, const audit::Report& report,
              std::optional<size_t> container)
       : data_(data), report_(report), container_(container) {
+    if (container)
+      scope_ = data.containers.at(*container).is_pause ? Scope::kPause : Scope::kContainer;
     is_in_doubt_ = std::ranges::any_of(report.findings, [&](const audit::Finding& finding) {
       return puts_policy_in_doubt(finding.type()) &&
              (!finding.container || finding.container == container);
     });
   }
 
-  std::vector<Fact> list(const Value& value) && {
+  Topic list(std::string heading, const Value& value) && {
+    missing_ = usual_fields(scope_);
     add(value, "");
-    return std::move(facts_);
+    return {std::move(heading), std::move(facts_), std::move(missing_)};
   }
 
  private:
   void add(const Value& value, const std::string& path) {
+    missing_.erase(path);
     if (path == "OCI.Process.Env" && is_list_of_texts(value)) return add_variables(value);
     if (path == "OCI.Process.Capabilities" && value.is(Value::Type::kObject) &&
         std::ranges::all_of(value.values(), is_list_of_texts)) {
       return add_capabilities(value);
     }
     if (value.values().empty() || std::ranges::count(kWholeLists, path) > 0) {
-      add_whole(value, path);
+      add_whole(value, path, usual_as(kSetting, path, value));
     } else if (value.is(Value::Type::kObject)) {
       for (const auto& [key, member] : value.members()) add(member, path_to(path, key));
     } else {
-      for (const Value& item : value.values()) add_whole(item, path + "[]");
+      const Fact::Usual whole = usual_as(kSetting, path, value);
+      const std::string each = path + "[]";
+      for (const Value& item : value.values()) {
+        add_whole(item, each, path == "OCI.Mounts" ? usual_as(kMount, each, item) : whole);
+      }
     }
   }
 
-  void add_whole(const Value& value, const std::string& path) {
+  Fact::Usual usual_as(Fact::Usual kind, std::string_view path, const Value& value) const {
+    return is_usual(scope_, path, value) ? kind : kNo;
+  }
+
+  void add_whole(const Value& value, const std::string& path, Fact::Usual usual) {
     const bool is_text = value.is(Value::Type::kString);
     Fact fact = {label_of(path), is_text ? std::string(value.as_string()) : rego::to_json(value),
                  is_text};
+    // The heading has it.
+    const bool is_name = container_ && path == kNamePath && is_text &&
+                         fact.value == data_.containers[*container_].name;
+    fact.usual = is_name ? kSetting : usual;
     if (path == kImagePath) fact.remark = pin_of_image();
     facts_.push_back(std::move(fact));
   }
 
   void add_variables(const Value& list) {
-    for (const std::string& entry : policy::texts_of(list)) {
+    for (const Value& item : list.values()) {
+      const std::string_view entry = item.as_string();
       const std::string_view name = policy::variable_name(entry);
-      std::string remark = pin_of(name);
-      if (policy::is_trimmed(entry)) remark += "; the stock agent trims it";
+      const audit::Pin pin = pin_of(name);
+      const bool is_trimmed = policy::is_trimmed(entry);
+      const audit::Pin plain =
+          report_.rules->are_understood() ? audit::Pin::kExact : audit::Pin::kUnknown;
       facts_.push_back({(name == entry ? "entry without = " : "variable ") + quote(name),
-                        std::string(policy::variable_value(entry)), true, std::move(remark)});
+                        std::string(policy::variable_value(entry)), true,
+                        remark_on(pin) + (is_trimmed ? "; the stock agent trims it" : ""),
+                        pin == plain && !is_trimmed,
+                        usual_as(kSetting, "OCI.Process.Env[]", item)});
     }
   }
 
@@ -137,10 +163,11 @@ class FactLister {
     }
     for (const auto& [name, names] : sets_by_capability) {
       facts_.push_back({"capability " + quote(name), fmt::format("{}", fmt::join(names, ", "))});
+      if (is_usual_capability(name, facts_.back().value)) facts_.back().usual = kCapability;
     }
   }
 
-  // A review claims enforcement only here and in pin_of(), and each claim is the audit's.
+  // A review claims enforcement only here and in remark_on(), and each claim is the audit's.
   std::string pin_of_image() const {
     if (container_ && !report_.containers.at(*container_).parts.empty()) {
       const audit::Pin pin = report_.containers[*container_].parts[0].pin;
@@ -150,13 +177,17 @@ class FactLister {
     return "not known to be enforced";
   }
 
-  std::string pin_of(std::string_view name) const {
+  audit::Pin pin_of(std::string_view name) const {
     audit::Pin pin = audit::Pin::kUnknown;
     if (container_ && *container_ < report_.containers.size() && !is_in_doubt_) {
       for (const audit::Variable& variable : report_.containers[*container_].variables) {
         if (variable.name == name) pin = variable.pin;
       }
     }
+    return pin;
+  }
+
+  std::string remark_on(audit::Pin pin) const {
     const auto enforced = [&](std::string_view what) {
       const bool is_required = report_.rules->hardening != policy::Hardening::kNone;
       return fmt::format("enforced at creation: {}{}", what,
@@ -180,8 +211,10 @@ class FactLister {
   const model::PolicyData& data_;
   const audit::Report& report_;
   std::optional<size_t> container_;
+  Scope scope_ = Scope::kPod;
   bool is_in_doubt_;
   std::vector<Fact> facts_;
+  std::set<std::string_view> missing_;
 };
 
 void add_data(const model::PolicyData& data, const audit::Report& report, Meaning& meaning) {
@@ -192,12 +225,12 @@ void add_data(const model::PolicyData& data, const audit::Report& report, Meanin
       std::string heading = "Container " + quote(container.name);
       if (const size_t count = ++counts[heading]; count > 1) heading += fmt::format(" #{}", count);
       meaning.topics.push_back(
-          {heading, FactLister(data, report, container.index).list(container.listed)});
+          FactLister(data, report, container.index).list(heading, container.listed));
     }
     rest = policy::with(rest, {"containers"}, {});
   }
   if (!rest.values().empty()) {
-    meaning.topics.push_back({"Data for the whole pod", FactLister(data, report, {}).list(rest)});
+    meaning.topics.push_back(FactLister(data, report, {}).list("Data for the whole pod", rest));
   }
 }
 
@@ -232,7 +265,7 @@ void add_form(const model::PolicyData& data, Meaning& meaning) {
 
 // What the agent does with a request for which no rule holds.
 Topic defaults_of(const rego::Outline& outline) {
-  Topic topic = {"Defaults, where no other rule applies"};
+  Topic topic = {.heading = "Defaults, where no other rule applies", .is_of_rules = true};
   for (const rego::ast::Rule& rule : outline.module().rules) {
     if (rule.kind != rego::RuleKind::kDefault || !rule.value || !rule.value->is_literal()) continue;
     topic.facts.push_back({quote(dotted_name(rule.head)), rego::to_json(rule.value->value)});
@@ -297,8 +330,10 @@ void add_findings(const audit::Report& report, Meaning& meaning) {
     const audit::FindingKind& kind = *finding.kind;
     const std::string place =
         finding.container ? " in " + quote(report.containers.at(*finding.container).name) : "";
-    meaning.findings.push_back({&kind, fmt::format("{} {}{}: {}: {}", name_of(kind.severity),
-                                                   kind.id, place, kind.summary, finding.detail)});
+    meaning.findings.push_back({&kind,
+                                fmt::format("{} {}{}: {}: {}", name_of(kind.severity), kind.id,
+                                            place, kind.summary, finding.detail),
+                                key_of(report, finding, "")});
   }
   std::ranges::sort(meaning.findings);
 }

@@ -50,7 +50,12 @@ add_test_folder(fuzz fuzz_targets)
 add_test_folder(api evidence_corpus verbatim_c)
 add_dependencies(api_tests verbatim)
 
-add_subdirectory(gate)
+add_test_folder(gate verbatim_gate_authority verbatim_simulator OpenSSL::Crypto)
+add_dependencies(gate_tests verbatim verbatim-simulate-snp)
+add_test(NAME Trustee.Real COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/gate/test_trustee.py)
+set_tests_properties(Trustee.Real
+  PROPERTIES ENVIRONMENT VERBATIM_BIN=${PROJECT_BINARY_DIR}/bin SKIP_RETURN_CODE 77 TIMEOUT 300)
+
 add_subdirectory(pss)
 add_subdirectory(guest)
 add_subdirectory(image)

@@ -10,6 +10,7 @@
 #include "base/byte_reader.h"
 #include "base/hex.h"
 #include "base/text.h"
+#include "verifier/boot/registers.h"
 #include "verifier/evidence_text.h"
 
 namespace verbatim::verifier {
@@ -23,7 +24,6 @@ constexpr uint16_t kSha256 = 0xB;
 constexpr uint16_t kSha384 = 0xC;
 constexpr uint32_t kNoAction = 3;
 constexpr unsigned kRtmrCount = 4;
-constexpr unsigned kPcrCount = 24;
 constexpr std::string_view kAgentTag = "LEAA";
 constexpr size_t kTagAndSize = 8;
 
@@ -101,7 +101,7 @@ Event read_event(ByteReader& reader, const Sizes& sizes, Kind kind) {
   // TDX's index 0 is MRTD, which the guest cannot extend.
   if (event.type != kNoAction && (kind == Kind::kTpm || index > 0)) {
     event.index = kind == Kind::kTdx ? index - 1 : index;
-    if (event.index >= (kind == Kind::kTdx ? kRtmrCount : kPcrCount)) {
+    if (event.index >= (kind == Kind::kTdx ? kRtmrCount : boot::kPcrCount)) {
       refuse(event.offset, fmt::format("there is no register {}", index));
     }
     if (event.digest.empty()) {

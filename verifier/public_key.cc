@@ -38,6 +38,10 @@ bool is_on_curve(const EVP_PKEY* key, std::string_view name) {
          name == curve.data();
 }
 
+bool is_strong_rsa(const EVP_PKEY* key) {
+  return key != nullptr && EVP_PKEY_is_a(key, "RSA") == 1 && EVP_PKEY_get_bits(key) >= 2048;
+}
+
 std::string ecdsa_signature_der(std::string_view r, std::string_view s) {
   const auto signature = own(ECDSA_SIG_new(), ECDSA_SIG_free);
   auto r_integer = integer(r);
@@ -91,6 +95,13 @@ PublicKey PublicKey::from_rsa(std::string_view modulus, std::string_view exponen
   return PublicKey(import_key("RSA", builder.get(), EVP_PKEY_PUBLIC_KEY));
 }
 
+PublicKey PublicKey::from_ed25519(std::string_view point) {
+  openssl::start();
+  return PublicKey(std::shared_ptr<EVP_PKEY>(
+      EVP_PKEY_new_raw_public_key(EVP_PKEY_ED25519, nullptr, data_of(point), point.size()),
+      EVP_PKEY_free));
+}
+
 bool PublicKey::verifies_p256_sha256(std::string_view message, std::string_view r_and_s) const {
   return is_on_curve(key_.get(), SN_X9_62_prime256v1) && r_and_s.size() == 64 &&
          verifies(key_.get(), EVP_sha256(), message,
@@ -104,8 +115,16 @@ bool PublicKey::verifies_p384_sha384(std::string_view message, std::string_view 
 }
 
 bool PublicKey::verifies_rsa_sha256(std::string_view message, std::string_view signature) const {
-  return key_ && EVP_PKEY_is_a(key_.get(), "RSA") == 1 && EVP_PKEY_get_bits(key_.get()) >= 2048 &&
-         verifies(key_.get(), EVP_sha256(), message, signature);
+  return is_strong_rsa(key_.get()) && verifies(key_.get(), EVP_sha256(), message, signature);
+}
+
+bool PublicKey::verifies_rsa_sha512(std::string_view message, std::string_view signature) const {
+  return is_strong_rsa(key_.get()) && verifies(key_.get(), EVP_sha512(), message, signature);
+}
+
+bool PublicKey::verifies_ed25519(std::string_view message, std::string_view signature) const {
+  return key_ && EVP_PKEY_is_a(key_.get(), "ED25519") == 1 &&
+         verifies(key_.get(), nullptr, message, signature);
 }
 
 }  // namespace verbatim::verifier

@@ -1,7 +1,7 @@
 add_library(verbatim_gate_commands commands.cc expect_arguments.cc propose.cc review.cc status.cc)
 target_link_libraries(verbatim_gate_commands PUBLIC verbatim_operations verbatim_trust_arguments)
 
-target_sources(verbatim PRIVATE decide.cc export.cc gate.cc setup.cc)
+target_sources(verbatim PRIVATE check.cc decide.cc export.cc gate.cc setup.cc)
 target_link_libraries(verbatim PRIVATE verbatim_gate_commands verbatim_gate_authority)
 
 # Built up from the commands that a model may run. It must never link verbatim_gate_authority.

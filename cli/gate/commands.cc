@@ -6,13 +6,14 @@
 #include "base/file.h"
 #include "base/hex.h"
 #include "base/text.h"
+#include "cli/source_argument.h"
 
 namespace verbatim::cli {
 
 void GateArguments::declare(Command command) {
   command.required("DIR", folder, "The gate, or a clone of it");
   command.optional("--pin", options.pin, "HEX",
-                   "The gate's root, or a transition that it must hold; by default, DIR's own pin");
+                   "The gate's root, or a head that it has had; by default, DIR's own pin");
   command.flag("--json", json, "Print JSON Lines");
 }
 
@@ -39,21 +40,52 @@ gate::Approvers load_approvers(const std::string& path, const std::string& thres
                 [&] { return gate::parse_approvers(decode_text_file(bytes), number); });
 }
 
-Json::Object json_of(const gate::Request& request) {
-  return {{"id", request.id()},
-          {"operation", name_of(request.operation)},
-          {"name", request.name.empty() ? Json() : Json(request.name)},
-          {"proposer", request.proposer},
-          {"predecessor", request.predecessor}};
+initdata::SourceVisitor visitor_for(
+    std::function<void(const initdata::Source&, const initdata::InputFile&)> visit) {
+  const auto on_source = [visit = std::move(visit)](const initdata::Source& source,
+                                                    const initdata::InputFile& file) {
+    for (const std::string& warning : source.warnings) print_warning(source, warning);
+    visit(source, file);
+  };
+  return {on_source, [](const std::string& warning) { print_message("warning: " + warning); }};
 }
 
-Json::Object json_of(const gate::Revision& revision) {
-  return {{"name", revision.request.name},
-          {"algorithm", name_of(revision.request.algorithm)},
-          {"digest", to_hex(revision.digest)},
-          {"host_data", to_hex(revision.host_data())},
-          {"mr_config_id", to_hex(revision.mr_config_id())},
-          {"transition", revision.request.id()}};
+Json::Object json_of(const gate::Request& request) {
+  Json::Array changes;
+  for (const gate::Change& change : request.changes) {
+    changes.emplace_back(Json::Object{{"operation", name_of(change.operation)},
+                                      {"name", change.name.empty() ? Json() : Json(change.name)}});
+  }
+  const bool is_release = changes.size() > 1;
+  return {{"id", request.id()},
+          {"operation", is_release ? "release" : changes[0].at("operation")},
+          {"name", is_release ? Json() : changes[0].at("name")},
+          {"proposer", request.proposer},
+          {"predecessor", request.predecessor},
+          {"changes", changes}};
+}
+
+Json::Object json_of(const gate::Revision& revision, const gate::State& state) {
+  Json::Object object = {{"name", revision.name},
+                         {"algorithm", name_of(revision.algorithm)},
+                         {"digest", to_hex(revision.digest)}};
+  if (!revision.is_guest()) {
+    object.insert(object.end(), {{"host_data", to_hex(revision.host_data())},
+                                 {"mr_config_id", to_hex(revision.mr_config_id())}});
+  }
+  object.insert(object.end(), {{"transition", state.history.at(revision.step).id},
+                               {"old", revision.is_old},
+                               {"until", until_of(revision)}});
+  return object;
+}
+
+Json until_of(const gate::Revision& revision) {
+  return revision.until ? Json(verifier::format_time(*revision.until)) : Json();
+}
+
+std::string note_on(const gate::Revision& revision) {
+  if (!revision.is_old) return "";
+  return " (old, until " + (revision.until ? until_of(revision).string() : "it is retired") + ')';
 }
 
 }  // namespace verbatim::cli

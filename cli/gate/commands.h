@@ -8,11 +8,13 @@
 #include "cli/output.h"
 #include "gate/gate.h"
 #include "gate/refusal.h"
+#include "initdata/visit.h"
 
 namespace verbatim::cli {
 
 void add_gate_accept(Command parent);
 void add_gate_approve(Command parent);
+void add_gate_check(Command parent);
 void add_gate_clone(Command parent);
 void add_gate_export(Command parent);
 void add_gate_hook(Command parent);
@@ -51,7 +53,14 @@ Exit or_refuse(const Arguments& arguments) {
 // Reads an allowed-signers file, for a threshold given as text.
 gate::Approvers load_approvers(const std::string& path, const std::string& threshold);
 
+// Prints warnings, and stops at what cannot be read: a release is whole, or is none.
+initdata::SourceVisitor visitor_for(
+    std::function<void(const initdata::Source&, const initdata::InputFile&)> visit);
+
 Json::Object json_of(const gate::Request& request);
-Json::Object json_of(const gate::Revision& revision);
+Json::Object json_of(const gate::Revision& revision, const gate::State& state);
+Json until_of(const gate::Revision& revision);
+// For an old one, such as " (old, until it is retired)".
+std::string note_on(const gate::Revision& revision);
 
 }  // namespace verbatim::cli

@@ -25,8 +25,9 @@ struct ApproveArguments {
 };
 
 // `yes |` must not be able to approve what nobody has seen.
-void ask(const gate::Review& review) {
+void ask(const gate::Review& review, const std::vector<std::string>& remarks) {
   print_aside(review.text + "\nreview digest " + review.digest());
+  for (const std::string& remark : remarks) print_aside("note: " + remark);
   if (isatty(STDIN_FILENO) != 1) {
     throw BadInput("usage", "there is no terminal to ask on; give the review's --review-digest");
   }
@@ -47,7 +48,7 @@ Exit run_approve(const ApproveArguments& arguments) {
   const gate::Request& request = proposal.request;
   const gate::Review review = render_review(proposal, gate.state());
   if (!arguments.review_digest) {
-    ask(review);
+    ask(review, remarks_on(request, gate.state(), verifier::current_time()));
   } else if (within("--review-digest", [&] { return from_hex(*arguments.review_digest); }) !=
              from_hex(review.digest())) {
     throw gate::Refusal("review_differs", "this change has another review; read it again");
@@ -74,10 +75,12 @@ Exit run_accept(const AcceptArguments& arguments) {
   using enum gate::Outcome;
   std::string id = arguments.id;
   gate::Answer answer = {kIndeterminate};
+  Json head;
   try {
     gate::Gate gate = arguments.gate.open();
     id = resolve_id(gate, id);
     answer = accept(gate, id, verifier::current_time());
+    if (const gate::Transition* transition = gate.state().find(id)) head = transition->head;
   } catch (const CannotDecide& error) {
     // An earlier attempt may have got through, and only the remote can tell.
     if (error.reason() != "remote_unreadable") throw;
@@ -91,7 +94,8 @@ Exit run_accept(const AcceptArguments& arguments) {
   arguments.gate.print({{"id", id},
                         {"outcome", name_of(answer.outcome)},
                         {"message", answer.message},
-                        {"ignored", std::move(ignored)}},
+                        {"ignored", std::move(ignored)},
+                        {"head", head}},
                        fmt::format("{}: {}", name_of(answer.outcome), answer.message));
   if (answer.outcome == kIndeterminate) return Exit::kCannotDecide;
   return answer.outcome == kAccepted ? Exit::kYes : Exit::kNo;

@@ -33,7 +33,7 @@ void ExpectArguments::declare(Command command) {
                "The measurement is Azure's paravisor: take the nonce and init-data from its vTPM");
 }
 
-void ExpectArguments::load(verifier::Context& context, bool has_gate) const {
+void ExpectArguments::load(verifier::Context& context) const {
   verifier::Expectations& expected = context.expected;
   if (file) {
     const std::string text = read_file(*file);
@@ -47,9 +47,6 @@ void ExpectArguments::load(verifier::Context& context, bool has_gate) const {
   expected.azure_vtpm |= azure_vtpm;
   for (const std::string& names : skip) {
     within("--skip", [&] { context.skips.add(names); });
-  }
-  if (has_gate && context.skips.contains(verifier::Check::kInitdata)) {
-    throw BadInput("usage", "initdata cannot be skipped: it is the check that consults the gate");
   }
 }
 

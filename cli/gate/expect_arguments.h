@@ -19,7 +19,9 @@ struct ExpectArguments {
 
   void declare(Command command);
   // Sets the context's expectations and skips.
-  void load(verifier::Context& context, bool has_gate) const;
+  void load(verifier::Context& context) const;
+  // Whether they say anything of the guest or its platform.
+  bool describe_guest() const { return measurement || file || azure_vtpm; }
 };
 
 }  // namespace verbatim::cli

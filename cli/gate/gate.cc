@@ -16,6 +16,7 @@ void add_gate(Command program) {
   add_gate_approve(gate);
   add_gate_accept(gate);
   add_gate_status(gate);
+  add_gate_check(gate);
   add_gate_export(gate);
   add_gate_hook(gate);
 }

@@ -2,9 +2,14 @@
 
 #include <fmt/core.h>
 
+#include "base/file.h"
 #include "cli/gate/commands.h"
 #include "cli/source_argument.h"
+#include "gate/draft.h"
+#include "gate/guest.h"
 #include "gate/inbox.h"
+#include "manifest/folder.h"
+#include "review/waivers.h"
 
 namespace verbatim::cli {
 namespace {
@@ -16,40 +21,112 @@ struct ProposeArguments {
   Option name;
   Option source;
   Option workload;
+  Option all;
+  bool keep_old = false;
+  Option keep_old_until;
+  Option baseline;
   bool revoke = false;
+  bool retire = false;
   Option approvers;
   Option threshold;
+  bool upgrade = false;
   Option note;
 };
 
 void check_usage(const ProposeArguments& arguments) {
-  const int kinds =
-      arguments.source.has_value() + arguments.revoke + arguments.approvers.has_value();
-  if (kinds != 1 || arguments.name.has_value() == arguments.approvers.has_value() ||
-      (arguments.workload && !arguments.source) || (arguments.threshold && !arguments.approvers)) {
+  const bool has_document = arguments.source || arguments.all;
+  const bool needs_name = arguments.source || arguments.revoke || arguments.retire;
+  const int kinds = arguments.source.has_value() + arguments.all.has_value() + arguments.revoke +
+                    arguments.retire + arguments.approvers.has_value() + arguments.upgrade;
+  if (kinds != 1 || (!arguments.all && arguments.name.has_value() != needs_name) ||
+      (arguments.threshold && !arguments.approvers)) {
     throw BadInput("usage",
-                   "propose one of: NAME SRC [--workload NAME]; NAME --revoke; --approvers FILE "
-                   "[--threshold M]");
+                   "propose one of: NAME SRC; [NAME] --all SRC; NAME --revoke; NAME --retire; "
+                   "--approvers FILE [--threshold M]; --upgrade");
+  }
+  if (!has_document && (arguments.workload || arguments.keep_old || arguments.keep_old_until ||
+                        arguments.baseline)) {
+    throw BadInput("usage", "--workload, --keep-old, --keep-old-until and --baseline need a SRC");
+  }
+  if (arguments.keep_old && arguments.keep_old_until) {
+    throw BadInput("usage", "choose --keep-old or --keep-old-until");
+  }
+  if (arguments.baseline == "-" && (arguments.source == "-" || arguments.all == "-")) {
+    throw BadInput("usage", "only one file can be standard input");
+  }
+}
+
+gate::Rollout rollout_of(const ProposeArguments& arguments) {
+  if (!arguments.keep_old_until) return {arguments.keep_old};
+  return {true, within("--keep-old-until",
+                       [&] { return verifier::parse_time(*arguments.keep_old_until); })};
+}
+
+void add_one(const ProposeArguments& arguments, policy::audit::Baseline& baseline,
+             gate::Draft& draft) {
+  const std::string& name = gate::require_name(*arguments.name);
+  const std::string& path = *arguments.source;
+  if (manifest::is_folder(path)) {
+    return draft.add_workload(name, load_source(path, arguments.workload), baseline);
+  }
+  const std::string bytes = read_file(path);
+  if (!gate::is_guest_file(bytes)) {
+    return draft.add_workload(name, load_source(bytes, path, arguments.workload), baseline);
+  }
+  within(display_name(path), [&] {
+    if (arguments.workload) throw BadInput("usage", "this is a guest, and has no --workload");
+    draft.add_guest(name, bytes, baseline);
+  });
+}
+
+void add_all(const ProposeArguments& arguments, policy::audit::Baseline& baseline,
+             gate::Draft& draft) {
+  const std::string prefix = arguments.name ? gate::require_name(*arguments.name) : "";
+  visit_sources(*arguments.all, arguments.workload,
+                visitor_for([&](const initdata::Source& source, const initdata::InputFile&) {
+                  draft.add_workload(gate::release_name(source, prefix), source, baseline);
+                }));
+  if (const size_t count = draft.leave_out_unchanged()) {
+    print_message(
+        fmt::format("{} of the workloads {} unchanged", count, count == 1 ? "is" : "are"));
+  }
+}
+
+void add_documents(const ProposeArguments& arguments, gate::Draft& draft) {
+  policy::audit::Baseline baseline;
+  if (arguments.baseline) {
+    const std::string bytes = read_file(*arguments.baseline, gate::kMaxContentSize);
+    baseline =
+        within(display_name(*arguments.baseline), [&] { return review::read_baseline(bytes); });
+  }
+  (arguments.all ? add_all : add_one)(arguments, baseline, draft);
+  for (const std::string& entry : baseline.remove_unused(std::nullopt)) {
+    print_message("warning: the baseline's entry " + entry + " waives nothing here");
   }
 }
 
 gate::Proposal draft_from(const ProposeArguments& arguments, const gate::State& state) {
-  if (arguments.revoke) return draft_revocation(state, *arguments.name);
-  if (arguments.source) {
-    return draft_document(state, *arguments.name,
-                          load_source(*arguments.source, arguments.workload));
+  gate::Draft draft(state, verifier::current_time(), rollout_of(arguments));
+  if (arguments.revoke) {
+    draft.revoke(*arguments.name);
+  } else if (arguments.retire) {
+    draft.retire(*arguments.name);
+  } else if (arguments.upgrade) {
+    draft.upgrade();
+  } else if (arguments.approvers) {
+    draft.replace_approvers(
+        load_approvers(*arguments.approvers,
+                       arguments.threshold.value_or(std::to_string(state.approvers.threshold))));
+  } else {
+    add_documents(arguments, draft);
   }
-  const std::string threshold =
-      arguments.threshold.value_or(std::to_string(state.approvers.threshold));
-  return draft_approvers(state, load_approvers(*arguments.approvers, threshold));
+  return std::move(draft).finish(arguments.note.value_or(""));
 }
 
 Exit run_propose(const ProposeArguments& arguments) {
   check_usage(arguments);
   gate::Gate gate = arguments.gate.open();
-  gate::Proposal draft = draft_from(arguments, gate.state());
-  draft.note = arguments.note.value_or("");
-  const gate::Request request = propose(gate, std::move(draft));
+  const gate::Request request = propose(gate, draft_from(arguments, gate.state()));
   // The id stands alone, for a shell to capture.
   arguments.gate.print(json_of(request), request.id());
   if (!arguments.gate.json) {
@@ -77,13 +154,24 @@ Exit run_withdraw(const WithdrawArguments& arguments) {
 
 void add_gate_propose(Command parent) {
   Command command = parent.subcommand(
-      "propose", "Propose a workload's init-data, its revocation, or other approvers");
+      "propose", "Propose workloads or a guest, their revocation, or other approvers");
   ProposeArguments& arguments = command.state(or_refuse<run_propose, ProposeArguments>);
   arguments.gate.declare(command);
-  command.optional("NAME", arguments.name, "", "The workload's name in the gate");
-  command.optional("SRC", arguments.source, "", "Its init-data or policy, in any form");
+  command.optional("NAME", arguments.name, "",
+                   "Its name in the gate; with --all, the start of each name");
+  command.optional("SRC", arguments.source, "",
+                   "Init-data or a policy, in any form; or a guest, from `measure --write-expect`");
   command.optional("--workload", arguments.workload, "NAME", "Which one, if SRC has several");
+  command.optional("--all", arguments.all, "SRC",
+                   "Every workload of a manifest or a folder, to be accepted whole or not at all");
+  command.flag("--keep-old", arguments.keep_old, "Trust the old digest too, until it is retired");
+  command.optional("--keep-old-until", arguments.keep_old_until, "TIME",
+                   "The same, but no longer than this");
+  command.optional("--baseline", arguments.baseline, "FILE",
+                   "Ask the approvers to waive these findings, for `verify --strict`");
   command.flag("--revoke", arguments.revoke, "Stop trusting NAME");
+  command.flag("--retire", arguments.retire, "Stop trusting NAME's old digests");
+  command.flag("--upgrade", arguments.upgrade, "Take a gate of format 1 to format 2");
   command.optional("--approvers", arguments.approvers, "FILE", "Replace the approvers with these");
   command.optional("--threshold", arguments.threshold, "M", "With them; by default, as it is");
   command.optional("--note", arguments.note, "TEXT", "For the approvers, who see it as a claim");

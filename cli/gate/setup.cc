@@ -18,13 +18,17 @@ struct InitArguments {
   std::string approvers;
   std::optional<std::string> threshold;
   std::optional<std::string> audience;
+  std::optional<std::string> format;
 };
 
 Exit run_init(const InitArguments& arguments) {
+  const std::string format = arguments.format.value_or("2");
+  if (format != "1" && format != "2") throw BadInput("usage", "--format is 1 or 2");
   const gate::Approvers approvers =
       load_approvers(arguments.approvers, arguments.threshold.value_or("1"));
   const std::string root =
       gate::create_gate(arguments.gate.folder, approvers, arguments.audience.value_or("default"),
+                        format == "1" ? gate::Format::kOne : gate::Format::kTwo,
                         std::filesystem::read_symlink("/proc/self/exe"));
   arguments.gate.print(
       {{"root", root}, {"threshold", approvers.threshold}, {"approvers", approvers.people()}},
@@ -76,6 +80,8 @@ void add_gate_init(Command parent) {
                    "How many people must approve a change; by default, 1");
   command.optional("--audience", arguments.audience, "NAME",
                    "Who relies on this gate, such as production; by default, default");
+  command.optional("--format", arguments.format, "N",
+                   "1 for a gate that version 0.1.0 can read; by default, 2");
   command.flag("--json", arguments.gate.json, "Print a line of JSON");
 }
 

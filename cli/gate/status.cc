@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 
 #include "base/escape.h"
@@ -28,6 +29,19 @@ void print_item(const GateArguments& output, std::string_view type, Json::Object
   output.print(object, fmt::format("{:<10}  {}", type, text));
 }
 
+struct Accepted {
+  gate::Request request;
+  gate::Time time;
+  std::vector<std::string> approved_by;
+};
+
+std::vector<std::string> people_in(const std::vector<gate::ValidApproval>& approvals) {
+  std::vector<std::string> people;
+  people.reserve(approvals.size());
+  for (const gate::ValidApproval& approval : approvals) people.push_back(approval.signer.person());
+  return people;
+}
+
 void print_gate(const gate::State& state, const GateArguments& output) {
   const gate::Approvers& approvers = state.approvers;
   print_item(
@@ -36,24 +50,57 @@ void print_gate(const gate::State& state, const GateArguments& output) {
        {"head", state.head()},
        {"commit", state.commit()},
        {"audience", state.audience},
-       {"threshold", approvers.threshold}},
+       {"threshold", approvers.threshold},
+       {"format", static_cast<int>(state.format)}},
       fmt::format("{}\n{:12}for {}; a change needs {} of {} approvers\nhead        {}", state.root,
                   "", state.audience, approvers.threshold, approvers.people(), state.head()));
   for (const gate::Signer& signer : approvers.signers) {
     print_item(output, "approver", {{"name", signer.person()}, {"key", signer.fingerprint()}},
                signer.person() + ' ' + signer.fingerprint());
   }
-  for (const gate::Transition& transition : state.history) {
-    const std::string time = verifier::format_time(transition.accepted_at);
-    const std::vector<std::string>& people = transition.approved_by;
-    Json::Object object = json_of(transition.request);
-    object.insert(object.end(), {{"accepted_at", time},
-                                 {"approved_by", Json::Array(people.begin(), people.end())},
-                                 {"commit", transition.commit}});
-    print_item(output, "transition", std::move(object),
-               fmt::format("{} {} {}; proposed by {}, approved by {}",
-                           transition.id.substr(0, kShortId), time, transition.request.summary(),
-                           transition.request.proposer, fmt::join(people, ", ")));
+}
+
+void print_transition(const gate::Transition& transition, const Accepted& accepted,
+                      const GateArguments& output) {
+  const std::string time = verifier::format_time(accepted.time);
+  const std::vector<std::string>& people = accepted.approved_by;
+  Json::Object object = json_of(accepted.request);
+  object.insert(object.end(), {{"accepted_at", time},
+                               {"approved_by", Json::Array(people.begin(), people.end())},
+                               {"commit", transition.commit},
+                               {"head", transition.head}});
+  print_item(output, "transition", std::move(object),
+             fmt::format("{} {} {}; proposed by {}, approved by {}",
+                         transition.id.substr(0, kShortId), time, accepted.request.summary(),
+                         accepted.request.proposer, fmt::join(people, ", ")));
+}
+
+// As `accept` would find it.
+struct Standing {
+  std::string_view state;
+  std::string text;
+  Json note;
+  std::vector<std::string> approved_by;
+};
+
+Standing standing_of(gate::Gate& gate, const gate::Waiting& waiting) {
+  if (why_stale(waiting.request, gate.state())) return {"stale", "stale"};
+  try {
+    const gate::Proposal proposal = read_open_proposal(gate, waiting);
+    const gate::Approvals approvals = read_approvals(gate, proposal, verifier::current_time());
+    for (const Error& error : approvals.ignored) {
+      print_message(fmt::format("an approval of {} does not count ({}): {}",
+                                waiting.request.id().substr(0, kShortId), error.reason(),
+                                error.what()));
+    }
+    std::vector<std::string> people = people_in(approvals.valid);
+    std::ranges::sort(people);
+    return {"open",
+            fmt::format("{} of {} approvals", people.size(), gate.state().approvers.threshold),
+            proposal.note, people};
+  } catch (const Error& error) {
+    if (error.reason() == "cannot_run") throw;
+    return {"refused", fmt::format("it cannot be accepted: {}", error.what())};
   }
 }
 
@@ -63,66 +110,76 @@ void print_proposals(gate::Gate& gate, const GateArguments& output) {
   for (const gate::Waiting& waiting : inbox.proposals) {
     const gate::Request& request = waiting.request;
     if (gate.state().find(request.id()) != nullptr) continue;
-    const bool is_open = request.predecessor == gate.state().head();
-    std::set<std::string> people;
-    if (is_open) {
-      for (const auto& approval : read_approvals(gate, request, verifier::current_time()).valid) {
-        people.insert(approval.signer.person());
-      }
-    }
+    const auto [state, text, note, people] = standing_of(gate, waiting);
     Json::Object object = json_of(request);
-    object.insert(object.end(), {{"state", is_open ? "open" : "stale"},
-                                 {"approved_by", Json::Array(people.begin(), people.end())}});
+    object.insert(object.end(), {{"state", state},
+                                 {"approved_by", Json::Array(people.begin(), people.end())},
+                                 {"note", note}});
     print_item(output, "proposal", std::move(object),
                fmt::format("{} {}; proposed by {}; {}", request.id().substr(0, kShortId),
-                           request.summary(), request.proposer,
-                           is_open ? fmt::format("{} of {} approvals", people.size(),
-                                                 gate.state().approvers.threshold)
-                                   : "stale"));
+                           request.summary(), request.proposer, text));
   }
 }
 
-std::vector<operations::Verified> judge_evidence(const StatusArguments& arguments,
-                                                 const gate::State& state) {
-  std::vector<operations::Verified> results;
+std::vector<operations::VerifiedByGate> judge_evidence(const StatusArguments& arguments,
+                                                       gate::Gate& gate) {
+  std::vector<operations::VerifiedByGate> results;
   if (arguments.trust.evidence.empty()) return results;
   arguments.trust.check_files({arguments.expect.file});
   verifier::Context context = arguments.trust.load();
-  arguments.expect.load(context, true);
+  arguments.expect.load(context);
+  const operations::GateVerifier verifier(
+      gate, context, {.has_own_expectations = arguments.expect.describe_guest()});
   for (const std::string& file : arguments.trust.evidence) {
-    results.push_back(operations::verify_with_gate(verifier::read_evidence(file), context, state));
+    results.push_back(verifier.verify(verifier::read_evidence(file)));
   }
   return results;
 }
 
+void print_revision(const gate::Revision& revision, const gate::State& state, bool is_running,
+                    const StatusArguments& arguments) {
+  const bool is_insecure = arguments.trust.insecure_trust_root.has_value();
+  Json::Object object = json_of(revision, state);
+  object.insert(object.end(), {{"running", is_running}, {"insecure_trust_root", is_insecure}});
+  print_item(arguments.gate, revision.is_guest() ? "guest" : "workload", std::move(object),
+             fmt::format("{} {}{}: {}", revision.name, to_hex(revision.digest).substr(0, kShortId),
+                         note_on(revision),
+                         !is_running   ? "accepted, and not seen running"
+                         : is_insecure ? "running, by INSECURE evidence"
+                                       : "running"));
+}
+
 Exit run_status(const StatusArguments& arguments) {
-  gate::Gate gate = arguments.gate.open();
-  const std::vector<operations::Verified> results = judge_evidence(arguments, gate.state());
-  print_gate(gate.state(), arguments.gate);
+  std::vector<Accepted> accepted;
+  gate::GateOptions options = arguments.gate.options;
+  options.on_step = [&](const gate::Step& step) {
+    accepted.push_back(
+        {step.proposal.request, step.acceptance.accepted_at, people_in(step.approvals)});
+  };
+  gate::Gate gate(arguments.gate.folder, options);
+  const gate::State& state = gate.state();
+  const std::vector<operations::VerifiedByGate> results = judge_evidence(arguments, gate);
+  print_gate(state, arguments.gate);
+  for (size_t i = 0; i < accepted.size(); ++i) {
+    print_transition(state.history.at(i), accepted[i], arguments.gate);
+  }
   print_proposals(gate, arguments.gate);
 
   std::vector<Exit> answers;
-  std::set<std::string> running;
+  std::set<const gate::Revision*> running;
   for (size_t i = 0; i < results.size(); ++i) {
-    const auto& [verification, names] = results[i];
+    const operations::VerifiedByGate& result = results[i];
     const std::string& file = arguments.trust.evidence[i];
-    Json::Object object = to_json(verification);
-    object.insert(object.begin(),
-                  {{"file", file}, {"workloads", Json::Array(names.begin(), names.end())}});
-    print_item(arguments.gate, "evidence", std::move(object), to_summary(verification, file));
-    answers.push_back(results[i].answer());
-    if (answers.back() == Exit::kYes) running.insert(names.begin(), names.end());
+    Json::Object object = {{"file", file}};
+    add_names(result, object);
+    std::ranges::move(to_json(result.verification), std::back_inserter(object));
+    print_item(arguments.gate, "evidence", std::move(object),
+               to_summary(result.verification, file));
+    answers.push_back(result.answer());
+    if (answers.back() == Exit::kYes) running.insert(result.running.begin(), result.running.end());
   }
-  const bool is_insecure = arguments.trust.insecure_trust_root.has_value();
-  for (const auto& [name, revision] : gate.state().workloads) {
-    const bool is_running = running.contains(name);
-    Json::Object object = json_of(revision);
-    object.insert(object.end(), {{"running", is_running}, {"insecure_trust_root", is_insecure}});
-    print_item(arguments.gate, "workload", std::move(object),
-               fmt::format("{} {}: {}", name, to_hex(revision.digest).substr(0, kShortId),
-                           !is_running   ? "accepted, and not seen running"
-                           : is_insecure ? "running, by INSECURE evidence"
-                                         : "running"));
+  for (const gate::Revision* revision : state.trusted_at(verifier::current_time())) {
+    print_revision(*revision, state, running.contains(revision), arguments);
   }
   return operations::overall(answers);
 }

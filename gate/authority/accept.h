@@ -29,7 +29,8 @@ struct Answer {
 };
 
 // Checks everything again, and moves the authority's ref by compare-and-swap. That move is the only
-// write that matters, so an attempt can be killed at any point and made again. Throws BadInput.
+// write that matters, so an attempt can be killed at any point and made again. If it loses the ref
+// to a transition that it does not depend on, it goes on from there. Throws BadInput.
 Answer accept(Gate& gate, const std::string& id, Time now, Renderer renderer = render_review);
 
 }  // namespace verbatim::gate

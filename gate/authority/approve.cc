@@ -1,11 +1,8 @@
 #include "gate/authority/approve.h"
 
-#include <fmt/core.h>
-
 #include "base/escape.h"
 #include "base/file.h"
 #include "gate/inbox.h"
-#include "gate/refusal.h"
 
 namespace verbatim::gate {
 namespace {
@@ -39,18 +36,6 @@ ValidApproval approve(Gate& gate, const Request& request, const Review& review,
   const std::string commit = repository.write_commit(files, "", "Approval\n");
   require_done(gate.move(ref, repository.refs(ref)[ref], commit));
   return approval;
-}
-
-void check_review(const ValidApproval& approval, const Review& review) {
-  const std::string& person = approval.signer.person();
-  if (approval.terms.renderer > review.renderer) {
-    throw Refusal("renderer_unknown",
-                  fmt::format("{} signed a review by renderer {}, and this release has {}", person,
-                              approval.terms.renderer, review.renderer));
-  }
-  if (approval.terms.renderer == review.renderer && approval.stored.review != review.text) {
-    throw Refusal("review_differs", person + " signed another review than this change has");
-  }
 }
 
 }  // namespace verbatim::gate

@@ -16,8 +16,4 @@ inline constexpr std::chrono::minutes kClockSkew(5);
 ValidApproval approve(Gate& gate, const Request& request, const Review& review,
                       const std::string& key, Time now, Time expires);
 
-// Whether what was signed is the review of this change. One by an older renderer cannot be made
-// again, and stands as it was signed. Throws Refusal.
-void check_review(const ValidApproval& approval, const Review& review);
-
 }  // namespace verbatim::gate

@@ -50,7 +50,7 @@ void check_acceptance(Gate& gate, const Update& update, Time now) {
   const Step step = check_step(repository, repository.commit(update.to), gate.state());
   // Only a request that came in through a slot has a proposer whom this server authenticated.
   const Proposal proposal = find_open_proposal(gate, step.proposal.request.id());
-  if (std::chrono::abs(now - step.accepted_at) > kClockSkew) {
+  if (std::chrono::abs(now - step.acceptance.accepted_at) > kClockSkew) {
     throw Refusal("wrong_time", "its time is not the server's, " + verifier::format_time(now));
   }
   const Review review = render_review(proposal, gate.state());

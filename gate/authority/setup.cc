@@ -58,10 +58,11 @@ void install_hook(const Repository& repository, const std::string& program) {
 }  // namespace
 
 std::string create_gate(const std::string& folder, const Approvers& approvers,
-                        const std::string& audience, const std::string& program) {
+                        const std::string& audience, Format format, const std::string& program) {
   require_usable_keys(approvers);
-  const std::string genesis = text_of(Genesis{require_name(audience), sha256_of(approvers.text()),
-                                              approvers.threshold, new_nonce()});
+  const std::string genesis =
+      text_of(Genesis{format, require_name(audience), sha256_of(approvers.text()),
+                      approvers.threshold, new_nonce()});
   return make_repository(folder, [&](Repository& repository) {
     install_hook(repository, program);
     set(repository, kExecutorSetting, operating_system_user());

@@ -106,9 +106,13 @@ void Baseline::add(Report& report, std::string_view workload, const std::string&
     if (finding.waiver) continue;
     Pattern pattern;
     std::ranges::copy(key_of(report, finding, workload), pattern.begin());
-    entries_.emplace(std::move(pattern), Entry{reason, true});
+    add(pattern, reason);
     finding.waiver = reason;
   }
+}
+
+void Baseline::add(const Pattern& pattern, const std::string& reason) {
+  entries_.emplace(pattern, Entry{reason, true});
 }
 
 std::vector<std::string> Baseline::remove_unused(

@@ -19,6 +19,13 @@ FindingKey key_of(const Report& report, const Finding& finding, std::string_view
 // Findings that someone has accepted, each with a reason. docs/reference/audit.md has the format.
 class Baseline {
  public:
+  // A part that is left out matches any.
+  using Pattern = std::array<std::optional<std::string>, 5>;
+  struct Entry {
+    std::string reason;
+    bool is_used = false;
+  };
+
   Baseline() = default;
   // Besides the audit's findings, it may name those with `other_ids`. Throws BadInput, naming the
   // entry.
@@ -26,10 +33,14 @@ class Baseline {
 
   // Sets the waiver of each finding that an entry names.
   void waive(Report& report, std::string_view workload);
+  std::optional<std::string> waiver_of(const FindingKey& key);
   // For one of `other_ids`.
   std::optional<std::string> waiver_of(const std::string& id, const std::string& subject);
   // Adds an entry for each finding that has no waiver, and waives it.
   void add(Report& report, std::string_view workload, const std::string& reason);
+
+  void add(const Pattern& pattern, const std::string& reason);
+  const std::map<Pattern, Entry>& entries() const { return entries_; }
 
   // Takes out the entries that have waived nothing, and describes each. With `workloads`, those for
   // any other workload stay.
@@ -38,15 +49,6 @@ class Baseline {
   std::string text() const;
 
  private:
-  // A part that is left out matches any.
-  using Pattern = std::array<std::optional<std::string>, 5>;
-  struct Entry {
-    std::string reason;
-    bool is_used = false;
-  };
-
-  std::optional<std::string> waiver_of(const FindingKey& key);
-
   std::map<Pattern, Entry> entries_;
 };
 

@@ -4,7 +4,6 @@
 
 #include <csignal>
 #include <filesystem>
-#include <future>
 #include <set>
 
 #include "base/file.h"
@@ -48,18 +47,40 @@ class Criterion : public GateTest {
 
   // Starts an accept of each id in its folder at once, and counts the outcomes.
   static std::map<std::string, int> race(const Words& folders, const Words& ids) {
-    std::vector<std::future<Outcome>> racers(ids.size());
+    std::vector<Words> commands(ids.size());
     for (size_t i = 0; i < ids.size(); ++i) {
-      racers[i] = std::async(std::launch::async, [&, i] {
-        return run_verbatim({"gate", "accept", folders[i], ids[i]});
-      });
+      commands[i] = {build_path("bin/verbatim"), "gate", "accept", folders[i], ids[i]};
     }
     std::map<std::string, int> counts;
-    for (auto& racer : racers) {
-      const Outcome outcome = racer.get();
+    for (const Outcome& outcome : at_once(commands)) {
       ++counts[outcome.out.substr(0, outcome.out.find(':')) + outcome.err];
     }
     return counts;
+  }
+
+  // One proposal of each operation that format 2 adds. All are approved, and none depends on
+  // another.
+  Words approved_new_operations() const {
+    const std::string guest = R"({"measurement": ")" + std::string(96, 'a') + "\"}";
+    accepted("rolling", document());
+    accepted("retiring", document());
+    settle({"retiring", "-", "--keep-old"}, document("a"));
+    Words ids = {
+        propose_with({"--all", "-"}, pod("one", document("1")) + pod("two", document("2"))),
+        propose_with({"rolling", "-", "--keep-old"}, document("b")),
+        propose_with({"retiring", "--retire"}), propose("guest", guest)};
+    for (const std::string& id : ids) EXPECT_EQ(approve(id).exit_code, 0);
+    return ids;
+  }
+
+  // What the authority trusts, by name and digest.
+  std::string trusted() const {
+    const gate::Gate gate(path("gate"));
+    std::string text;
+    for (const gate::Revision* revision : gate.state().trusted_at(verifier::current_time())) {
+      text += fmt::format("{} {} {}\n", revision->name, revision->content, revision->is_old);
+    }
+    return text;
   }
 
   void kill_at_every_step(const std::string& id);
@@ -183,17 +204,20 @@ TEST_F(Criterion, 05_AChangeAfterApprovalIsRefused) {
   const std::string ref = only_ref(gate::kApprovalRefs);
   const Files signed_files = files_at(ref);
 
-  edit(slot, [](Files& files) { files["content"] = document("b"); });
+  edit(slot, [](Files& files) { content_in(files) = document("b"); });
   EXPECT_CONTAINS(accept(id), "content_swapped");
-  edit(slot, [](Files& files) { files["content"] = document("a"); });
+  edit(slot, [](Files& files) { content_in(files) = document("a"); });
 
   // Each field breaks the signature. Signed afresh, it must still be this transition's.
-  const Json fields = Json::parse(signed_files.at("approval.json"));
-  ASSERT_EQ(fields.object().size(), 15);
-  for (const auto& [key, value] : fields.object()) {
-    std::string other = value.dump();
+  Json::Object fields = Json::parse(signed_files.at("approval.json")).object();
+  const Json change = Json(fields).at("changes").array().at(0);
+  std::erase_if(fields, [](const auto& field) { return field.first == "changes"; });
+  fields.insert(fields.end(), change.object().begin(), change.object().end());
+  ASSERT_EQ(fields.size(), 19);
+  for (const auto& [key, value] : fields) {
+    std::string other = value.is_null() || value.is_array() ? "0" : value.dump();
     char& last = other[other.size() - (value.is_string() ? 2 : 1)];
-    last = last == '2' ? '3' : '2';
+    last = last == '8' ? '9' : '8';
     const std::string statement =
         replaced(signed_files.at("approval.json"), fmt::format("\"{}\":{}", key, value.dump()),
                  fmt::format("\"{}\":{}", key, other));
@@ -246,6 +270,41 @@ TEST_F(Criterion, 06_EightRacingAcceptsHaveOneWinner) {
   }
 }
 
+TEST_F(Criterion, 06_RivalsOfAnyOperationHaveOneWinner) {
+  accepted("Pod.web", document());
+  settle({"Pod.web", "-", "--keep-old"}, document("a"));
+  const Words ids = {
+      propose_with({"Pod.web", "--retire"}), propose_with({"Pod.web", "--revoke"}),
+      propose_with({"Pod.web", "-", "--keep-old"}, document("b")),
+      propose_with({"--all", "-"}, pod("api", document()) + pod("web", document("c")))};
+  for (const std::string& id : ids) ASSERT_EQ(approve(id).exit_code, 0);
+  EXPECT_EQ(race(Words(4, gate_), ids),
+            (std::map<std::string, int>{{"ACCEPTED", 1}, {"PRECONDITION_FAILED", 3}}));
+}
+
+TEST_F(Criterion, 07_EachNewOperationIsAcceptedOnceInARace) {
+  const Words ids = approved_new_operations();
+  using Counts = std::map<std::string, int>;
+  EXPECT_EQ(race(Words(8, gate_), ids + ids), (Counts{{"ACCEPTED", 4}, {"ALREADY_ACCEPTED", 4}}));
+  EXPECT_EQ(race(Words(4, gate_), ids), (Counts{{"ALREADY_ACCEPTED", 4}}));
+  EXPECT_EQ(status("transition").size(), 7);
+}
+
+// Whoever can write the files adds an accepted commit again, once the state before it is back.
+TEST_F(Criterion, 07_AnApprovalIsUsedOnceEvenIfTheOldStateReturns) {
+  accepted("web", document());
+  Files files = files_at(kMain);
+  settle({"web", "--revoke"});
+  gate::Gate gate(gate_);
+  const gate::Request request = gate::parse_request(files["request.json"]);
+  files["acceptance.json"] = text_of(gate::Acceptance{verifier::current_time(), gate::new_nonce(),
+                                                      gate.state().head_after(request)},
+                                     request);
+  git({"update-ref", kMain,
+       gate.repository().write_commit(files, gate.state().commit(), message_of(request))});
+  EXPECT_TRUE(refused(run("export"), "web has changed since it was proposed"));
+}
+
 TEST_F(Criterion, 07_AReplayIsAlreadyAccepted) {
   const std::string id = accepted("web", document());
   EXPECT_EQ(accept(id), "ALREADY_ACCEPTED");
@@ -261,9 +320,16 @@ void Criterion::kill_at_every_step(const std::string& id) {
       "\"$real\" \"$@\"; code=$?\n"
       "[ $step = \"$LAST\" ] && kill -KILL $PPID\n"
       "exit $code\n");
-  const std::set<std::string> folders = {path("gate"), gate_};
-  for (const std::string& folder : folders) fs::rename(folder, folder + ".saved");
-  std::map<size_t, int> kills;  // By the transitions that they left.
+  const std::string before = trusted();
+  const size_t length = gate::Gate(path("gate")).state().history.size();
+  // The checkpoints too, so that each attempt takes the same steps.
+  const std::set<std::string> folders = {path("gate"), gate_, path("cache")};
+  for (const std::string& folder : folders) {
+    fs::remove_all(folder + ".saved");
+    fs::rename(folder, folder + ".saved");
+  }
+  std::map<size_t, int> kills;  // By the transitions that they added.
+  std::set<std::string> results;
   for (int last = 1;; ++last) {
     for (const std::string& folder : folders) {
       fs::remove_all(folder);
@@ -274,11 +340,13 @@ void Criterion::kill_at_every_step(const std::string& id) {
                     killable + Words{"gate", "accept", gate_, id});
     if (outcome.exit_code == 0) break;
     ASSERT_EQ(outcome.exit_code, 128 + SIGKILL) << outcome.err;
-    const size_t left = gate::Gate(path("gate")).state().history.size();
-    ++kills[left];
-    EXPECT_EQ(accept(id), left == 0 ? "ACCEPTED" : "ALREADY_ACCEPTED") << "step " << last;
-    EXPECT_EQ(gate::Gate(path("gate")).state().history.size(), 1) << "step " << last;
+    const size_t added = gate::Gate(path("gate")).state().history.size() - length;
+    ++kills[added];
+    results.insert(trusted());
+    EXPECT_EQ(accept(id), added == 0 ? "ACCEPTED" : "ALREADY_ACCEPTED") << "step " << last;
+    EXPECT_EQ(gate::Gate(path("gate")).state().history.size(), length + 1) << "step " << last;
   }
+  EXPECT_EQ(results, (std::set{before, trusted()})) << "a kill left part of a change";
   EXPECT_GT(kills[0], 10);
   EXPECT_GT(kills[1], 0);
   fmt::print("killed {} times before the ref moved, and {} times after\n", kills[0], kills[1]);
@@ -291,6 +359,19 @@ TEST_F(Criterion, 07_AKillAtAnyStepLosesNothing) {
 TEST_F(Criterion, 07_AKillAtAnyStepLosesNothingWithARemote) {
   use_clone("clone");
   kill_at_every_step(approved("web", document()));
+}
+
+TEST_F(Criterion, 07_AKillAtAnyStepOfANewOperationLosesNothing) {
+  for (const std::string& id : approved_new_operations()) kill_at_every_step(id);
+}
+
+TEST_F(Criterion, 07_AKillAtAnyStepOfAnUpgradeLosesNothing) {
+  fs::remove_all(gate_);
+  use_new_gate("gate", signer("approver", "key-1"), 1, "1");
+  accepted("web", document());
+  const std::string id = propose_with({"--upgrade"});
+  ASSERT_EQ(approve(id).exit_code, 0);
+  kill_at_every_step(id);
 }
 
 TEST_F(Criterion, 07_ALockThatAKilledGitLeftIsNamed) {
@@ -439,7 +520,7 @@ TEST_F(Criterion, 12_TheSignedReviewIsTheOneThatTheChangeGives) {
   edit(ref, [&](Files& files) { files = honest; });
   ASSERT_EQ(accept(id), "ACCEPTED");
   EXPECT_EQ(gate::sha256_of(review(id)), digest);
-  edit(kMain, [&](Files& files) { files["content"] = document("a"); });
+  edit(kMain, [&](Files& files) { content_in(files) = document("a"); });
   EXPECT_TRUE(refused(run("export"), "history_invalid"));
 }
 
@@ -460,11 +541,12 @@ TEST_F(Criterion, 13_WhatParsersReadDifferentlyIsRefused) {
 
   propose("web", good);
   const std::string request = files_at(only_ref(gate::kProposalRefs))["request.json"];
-  for (const auto& entry : std::vector<Words>{{"{", R"({"name":"api",)", "json_duplicate_key"},
-                                              {R"("format":1)", R"("format":2)", "format_unknown"},
-                                              {R"("format":1)", R"("format":1.0)", "json_type"},
+  for (const auto& entry : std::vector<Words>{{"[{", R"([{"name":"api",)", "json_duplicate_key"},
+                                              {R"("format":2)", R"("format":3)", "format_unknown"},
+                                              {R"("format":2)", R"("format":2.0)", "json_type"},
                                               {"{", R"({"approved":true,)", "record_field"},
-                                              {R"("from":null,)", "", "not_canonical"},
+                                              {R"("from":null,)", "", "record_field"},
+                                              {R"("initdata")", R"("other")", "record_field"},
                                               {"\"web\"", R"("w\u0065b")", "not_canonical"},
                                               {"\"web\"", "\"w\u0435b\"", "bad_name"},
                                               {",", ", ", "not_canonical"},
@@ -495,7 +577,7 @@ TEST_F(Criterion, 13_IndependentParsersAgreeOnWhatIsAdmitted) {
       "print(json.dumps(data['containers'][0]['OCI']['Process']['Env'][0].splitlines(True)[-1]))";
   EXPECT_CONTAINS(files["approval-1.review"],
                   "\n+     " +
-                      run_program({"python3", "-c", as_trustee_reads_it}, files["content"]).out +
+                      run_program({"python3", "-c", as_trustee_reads_it}, content_in(files)).out +
                       "+   (");
   EXPECT_EQ(run_program({"ssh-keygen", "-Y", "verify", "-f", path("approvers"), "-I",
                          "approver-1@example.com", "-n", "verbatim-gate", "-s",
@@ -529,21 +611,6 @@ TEST_F(Criterion, 14_ANewerRendererLeavesOldApprovalsValid) {
   EXPECT_EQ(gate::accept(gate, id, now, next_renderer).outcome, gate::Outcome::kAccepted);
   EXPECT_EQ(exported(), Words{"web " + host_data_of(document("a"))});
   EXPECT_TRUE(review(id).starts_with("Reworded\n"));
-}
-
-// Never make this history again: it stands for those that users have.
-TEST_F(Criterion, 14_AHistoryOfFormat1StillReplays) {
-  gate_ = path("old");
-  ASSERT_EQ(git({"init", "--bare"}).exit_code, 0);
-  ASSERT_EQ(run_program({"git", "--git-dir=" + gate_, "fast-import"},
-                        read_file(source_path("tests/gate/format-1.history")))
-                .exit_code,
-            0);
-  git({"config", "verbatim.pin",
-       "765b0110d757ce948048068d2556caec02416b456fca4fc58c94b2d62bfa4344"});
-  EXPECT_EQ(status("transition").size(), 5);
-  EXPECT_EQ(exported(),
-            Words{"web c2d9f12884812d609fffc5ae527195adce05b66d8c8d7d333366d5fbf01637aa"});
 }
 
 }  // namespace

@@ -142,8 +142,53 @@ TEST_F(Proposals, NotEvenARaceExceedsTheQuota) {
   EXPECT_EQ(run("withdraw", {first.substr(0, 8)}).exit_code, 0);
   EXPECT_TRUE(refused(run("review", {first}), "no proposal", 2));
   accepted("web", document("a"));
-  propose("web", document("b"));  // Into the slot of a stale one.
+  propose("web", document("b"));  // Into the slot of the accepted one.
   EXPECT_EQ(gate::Repository(gate_).refs(gate::kProposalRefs).size(), gate::kSlotsPerProposer);
+}
+
+TEST_F(Proposals, OnAServerTheQuotaIsThatOfTheAuthenticatedName) {
+  REQUIRE_ROOT();
+  const auto fill = [&] {
+    for (size_t i = 0; i < gate::kSlotsPerProposer; ++i)
+      propose(fmt::format("web-{}", i), document());
+  };
+  fill();
+  const StandInServer server(gate_, 0, "pipeline");
+  ASSERT_EQ(run_verbatim({"gate", "clone", server.url(), gate_ = path("clone"), "--pin", root_})
+                .exit_code,
+            0);
+  // The local name's quota is full, and that user has proposed just these.
+  fill();
+  EXPECT_TRUE(refused(run("propose", {"more", "-"}, document()), "pipeline has 16 open proposals"));
+  EXPECT_EQ(json_of(run("propose", {"web-0", "-", "--json"}, document())).at("proposer").string(),
+            "pipeline");
+  EXPECT_EQ(status("proposal").size(), 2 * gate::kSlotsPerProposer);
+}
+
+TEST_F(Proposals, AHostWithoutTheHookIsLeftNoTrace) {
+  fs::remove(gate_ + "/hooks/pre-receive");
+  use_clone("clone");
+  EXPECT_EQ(propose("web", document()), propose("web", document()));
+  EXPECT_EQ(gate::Repository(path("gate")).refs(gate::kProposalRefs).size(), 1);
+}
+
+TEST_F(Proposals, StatusCountsWhatAcceptCounts) {
+  const std::string id = approved("web", document());
+  EXPECT_EQ(status("proposal").at(0).at("approved_by").array().size(), 1);
+  edit(only_ref(gate::kApprovalRefs), [&](Files& files) {
+    files["approval.json"] = replaced(
+        files["approval.json"], gate::sha256_of(files["approval.review"]), gate::sha256_of(""));
+    files["approval.review"] = "";
+    files["approval.sig"] = sign(files["approval.json"], "key-1");
+  });
+  EXPECT_EQ(accept(id), "NOT_APPROVED review_differs");
+  EXPECT_EQ(status("proposal").at(0).at("approved_by").dump(), "[]");
+  EXPECT_CONTAINS(run("status").err, "does not count (review_differs)");
+
+  ASSERT_EQ(approve(id).exit_code, 0);
+  edit(only_ref(gate::kProposalRefs), [](Files& files) { content_in(files) += ' '; });
+  EXPECT_EQ(status("proposal").at(0).at("state").string(), "refused");
+  EXPECT_EQ(status("proposal").at(0).at("approved_by").dump(), "[]");
 }
 
 TEST_F(Proposals, BadOnesAreRefusedByCause) {
@@ -239,6 +284,8 @@ TEST_F(History, IsNotBlamedForAnSshKeygenThatCannotWork) {
   accepted("web", document());
   const Words broken = with_wrapped_programs(
       "[ $real = git ] && exec git \"$@\"\necho 'No user exists' >&2; exit 255\n");
+  EXPECT_EQ(run_program(broken + Words{"gate", "status", gate_}).exit_code, 0);
+  edit(kMain, [&](Files& files) { files["approval-1.sig"] = sign("other", "key-1"); });
   EXPECT_TRUE(refused(run_program(broken + Words{"gate", "export", gate_}), "No user exists", 3));
 }
 
@@ -299,7 +346,8 @@ TEST_F(Hook, TakesOnlyWhatAcceptWouldWrite) {
   edit(kMain, [&](Files& files) {
     files = honest;
     files["acceptance.json"] = text_of(
-        gate::Acceptance{verifier::current_time() + std::chrono::hours(1), gate::new_nonce()});
+        gate::Acceptance{verifier::current_time() + std::chrono::hours(1), gate::new_nonce(), id},
+        gate::parse_request(files["request.json"]));
   });
   EXPECT_TRUE(refused(push(kMain), "wrong_time"));
 

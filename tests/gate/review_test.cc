@@ -5,33 +5,60 @@
 #include <algorithm>
 #include <random>
 
+#include "base/escape.h"
 #include "base/text.h"
 #include "gate/admission.h"
-#include "gate/propose.h"
+#include "gate/draft.h"
 #include "initdata/pack.h"
 #include "policy/harden/harden.h"
 #include "review/hunks.h"
+#include "review/page.h"
 #include "tests/gate/world.h"
 #include "tests/policy/pods.h"
+#include "tests/support/stack_pods.h"
 
 namespace verbatim::testing {
 namespace {
 
-gate::Proposal draft(const gate::State& state, const std::string& text) {
-  gate::Proposal proposal = draft_document(state, "web", initdata::read_source(text, "test"));
+gate::Proposal draft(const gate::State& state, const std::string& text,
+                     const std::string& note = "") {
+  gate::Draft draft(state, gate::Time());
+  policy::audit::Baseline none;
+  draft.add_workload("web", initdata::read_source(text, "test"), none);
+  gate::Proposal proposal = std::move(draft).finish(note);
   proposal.request.proposer = "pipeline";
   return proposal;
 }
 
 // An empty `before` makes it a new workload.
+struct Change {
+  Change(const std::string& before, const std::string& after, const std::string& note = "") {
+    if (!before.empty()) apply(draft(state, before), "", state);
+    proposal = draft(state, after, note);
+    proposal.replaced[gate::sha256_of(before)] = before;
+    admit(proposal, state);
+  }
+
+  gate::State state;
+  gate::Proposal proposal;
+};
+
 std::string review_of(const std::string& before, const std::string& after,
                       const std::string& note = "") {
-  gate::State state;
-  if (!before.empty()) state.workloads["web"] = {draft(state, before).request, before};
-  gate::Proposal proposal = draft(state, after);
-  proposal.note = note;
-  admit(proposal, state);
-  return render_review(proposal, state).text;
+  const Change change(before, after, note);
+  return render_review(change.proposal, change.state).text;
+}
+
+std::string details_of(const std::string& before, const std::string& after) {
+  const Change change(before, after);
+  return render_details(change.proposal, change.state);
+}
+
+// `gate review` adds two, for the digest.
+size_t printed_lines(const std::string& review) { return review::lines_in(review).size() + 2; }
+
+std::string packed(const std::string& policy) {
+  return initdata::make_document(HashAlgorithm::kSha256, {{"policy.rego", policy}});
 }
 
 // With each line whole again.
@@ -48,7 +75,7 @@ TEST(Review, ChangesOnlyWithItsVersion) {
                               review_of(policy, replaced(policy, "=value\\n", "=value")) +
                               review_of(policy, document());
   EXPECT_EQ(fmt::format("{} {}", gate::kRendererVersion, gate::sha256_of(reviews)),
-            "2 3745c86e009d0f437613943ce8b215c3cd9854d32b20d95d75df437d3a3185a8")
+            "3 f17ca51aaa0dc3aedf9bb6415b4b2f9f53c726cf55ccbdedef82408e6d13177f")
       << "reviews have changed: raise kRendererVersion, and then update this value";
 }
 
@@ -79,7 +106,7 @@ TEST(Review, NamesEachKindOfChange) {
         "+ image: \"python:other\"\n+   (NOT ENFORCED: any image passes)\n",
         "! this adds \"\\u{200b}\" at the start\n", "+ exec pattern, in any container: \".*\"\n",
         "Init-data key \"aa.toml\"\n- 1: \"url = 'a'\\n\"\n+ 1: \"url = 'b'\\n\"\n",
-        "+ high stream_write", "- medium stream_read"}) {
+        "+ high stream_write", "- the host loses: "}) {
     EXPECT_CONTAINS(text, std::string("\n") + line);
   }
 }
@@ -87,12 +114,12 @@ TEST(Review, NamesEachKindOfChange) {
 TEST(Review, ClaimsEnforcementOnlyUnderKnownRules) {
   REQUIRE_SHARED_DATA();
   const std::string known = probe_policy();
-  const std::string plain = unwrapped(review_of("", known));
+  const std::string plain = unwrapped(details_of("", known));
   EXPECT_CONTAINS(plain, "\"3.13.15\"\n+   (enforced at creation: these bytes, unless left out)\n");
   EXPECT_CONTAINS(plain, "\"$(host-name)\"\n+   (NOT ENFORCED: the host chooses the value)\n");
   const std::string hardened =
       policy::harden(rego::Outline(rego::Policy(known)), policy::Hardening::kExact).text;
-  EXPECT_CONTAINS(review_of(known, hardened),
+  EXPECT_CONTAINS(details_of(known, hardened),
                   "\"3.13.15\"\n+   (enforced at creation: these bytes)\n");
 
   const std::string open = replaced(known, "SetPolicyRequest := false", "SetPolicyRequest := true");
@@ -101,7 +128,8 @@ TEST(Review, ClaimsEnforcementOnlyUnderKnownRules) {
   EXPECT_CONTAINS(text, "\n+ \"SetPolicyRequest\": true\n");
   EXPECT_CONTAINS(text, ": \"default SetPolicyRequest := true\\n\"\n");
   EXPECT_CONTAINS(text, "\n+ high policy_replaceable");
-  EXPECT_FALSE(contains(text, "+   (enforced"));
+  EXPECT_CONTAINS(text, "\n! NOTHING below is known to be enforced");
+  EXPECT_FALSE(contains(details_of(known, open), "+   (enforced"));
 }
 
 TEST(Review, TakesEveryPublishedPolicy) {
@@ -115,23 +143,91 @@ TEST(Review, TakesEveryPublishedPolicy) {
   }
 }
 
+TEST(Review, IsShortEnoughToBeRead) {
+  REQUIRE_SHARED_DATA();
+  const std::string stock = StackPod{"two-containers"}.policy();
+  const auto hardened = [](const std::string& text) {
+    return policy::harden(rego::Outline(rego::Policy(text)), policy::Hardening::kExact).text;
+  };
+  for (const auto& form : std::vector<std::function<std::string(const std::string&)>>{
+           [](const std::string& text) { return text; }, hardened, guarded}) {
+    const std::string before = packed(form(stock));
+    const std::string first = review_of("", before);
+    EXPECT_LE(printed_lines(first), 80) << first;
+    for (const auto& [from, to] : {std::pair("LOG_LEVEL=info", "LOG_LEVEL=debug"),
+                                   {"@sha256:9be1", "@sha256:0be1"},
+                                   {"\"7200\"", "\"60\""}}) {
+      const std::string text = review_of(before, packed(form(replaced(stock, from, to))));
+      EXPECT_LE(printed_lines(text), 25) << text;
+      EXPECT_CONTAINS(text, "\nContainer ");
+    }
+  }
+}
+
+TEST(Review, AChangeBetweenKnownRulesIsOneLine) {
+  REQUIRE_SHARED_DATA();
+  const std::string data = read_shared("probe/policy_data.json");
+  const std::string newer = StackPod{"plain"}.policy();
+  const size_t start = newer.rfind("policy_data := ");
+  const std::string text = unwrapped(review_of(
+      packed(probe_rules() + data), packed(newer.substr(0, start) + "policy_data := " + data)));
+  EXPECT_CONTAINS(text, "\n+ the rules of Kata 4.1.0, in place of the rules of Kata");
+  EXPECT_LE(printed_lines(text), 25) << text;
+}
+
+// Whatever a proposer changes in a new pod's data, the brief review must not count it as a default.
+TEST(Review, CountsOnlyWhatIsGenpolicysDefault) {
+  REQUIRE_SHARED_DATA();
+  const std::string stock = StackPod{"plain"}.policy();
+  for (const auto& [from, to, shown] : std::vector<std::array<std::string, 3>>{
+           {"\"/proc/kcore\",", "", "+ masked path: \"/proc/keys\""},
+           {"\"MaskedPaths\"", "\"Other\"", "not listed: .OCI.Linux.MaskedPaths\n"},
+           {"\"/pause\"", "\"/bin/sh\"", "/bin/sh"},
+           {"\"mode=755\"", "\"mode=777\"", "mode=777"},
+           {"\"CAP_KILL\"", "\"CAP_BPF\"", "capability \"CAP_BPF\""},
+           {"\"sandbox_pidns\": false", "\"sandbox_pidns\": true", ".sandbox_pidns: true"},
+           {"\"0 2147483647\"", "\"0 1\"", "ping_group_range"},
+           {"\"guest_pull\": true", "\"guest_pull\": true, \"new\": 1", ".cluster_config.new: 1"},
+           {"^HOSTNAME=$(dns_label)$", "^LD_PRELOAD=", "variables: \"^LD_PRELOAD=\""}}) {
+    const size_t start = stock.rfind("policy_data := ");
+    const std::string changed = stock.substr(0, start) + replaced(stock.substr(start), from, to);
+    EXPECT_CONTAINS(unwrapped(review_of("", changed)), shown);
+  }
+  EXPECT_FALSE(contains(review_of("", stock), "masked path"));
+}
+
 TEST(Review, MentionsAChangeOfAnyByte) {
-  const std::string before = "# A comment.\n" + document() + "'aa.toml' = 'x'\n";
+  const std::string before = "# A comment.\n" + document() + "'aa.toml' = 'x' # Another.\n";
   size_t admitted = 0;
   for (size_t at = 0; at < before.size(); ++at) {
     std::string after = before;
     after[at] = '~';
-    std::string text;
     try {
-      text = unwrapped(review_of(before, after));
+      for (const std::string& text :
+           {review_of(before, after), review_of("", after), details_of(before, after)}) {
+        EXPECT_NE(text.find('~'), text.npos) << at << text;
+      }
+      ++admitted;
     } catch (const Error&) {
       continue;
     }
-    ++admitted;
-    const std::string bytes = text.substr(text.find("\nEvery changed byte"));
-    EXPECT_NE(bytes.find('~', bytes.find("\n+ ")), bytes.npos) << at << text;
   }
   EXPECT_GT(admitted, 300);
+}
+
+TEST(Review, ShowsACommentThatAFileRepeats) {
+  const std::string text = document() + "'aa.toml' = '''\n# Twice.\n'''\n# Twice.\n";
+  EXPECT_CONTAINS(review_of("", text), "Init-data outside its files\n+ text: \"# Twice.\\n\"\n");
+}
+
+TEST(Review, ItsDetailsHaveEveryMeasuredByte) {
+  REQUIRE_SHARED_DATA();
+  const std::string text = packed(StackPod{"plain"}.policy());
+  std::string expected;
+  size_t number = 0;
+  for (const std::string& line : review::lines_in(text))
+    expected += fmt::format("+ {}: {}\n", ++number, quote(line));
+  EXPECT_TRUE(unwrapped(details_of("", text)).ends_with(expected));
 }
 
 TEST(Review, AProposalCannotForgeALine) {
@@ -155,17 +251,17 @@ policy_data := {{"{0}": "{0}", "containers": [{{"OCI": {{
     const size_t start = line.find_first_not_of(" +-!");
     EXPECT_TRUE(line[start] != 'F' && line[start] != '`' && line[start] != '<') << line;
   }
-  const std::string markdown = gate::to_markdown({1, text});
+  const std::string markdown = review::as_markdown(text);
   const std::string fence = markdown.substr(0, markdown.find("diff\n"));
   EXPECT_EQ(text.find(fence), text.npos);
   EXPECT_CONTAINS(markdown, "diff\n" + text + fence + '\n');
 }
 
 TEST(Review, CanReplaceWhatThisReleaseCannotRead) {
-  gate::State state;
-  state.workloads["web"] = {draft(state, document()).request, "from another release"};
-  EXPECT_CONTAINS(render_review(draft(state, document("a")), state).text,
-                  "\n- a document that cannot be judged");
+  Change change(document(), document("a"));
+  change.proposal.replaced.begin()->second = "from another release";
+  EXPECT_CONTAINS(unwrapped(render_review(change.proposal, change.state).text),
+                  "in place of a document that cannot be judged");
 }
 
 TEST(Diff, ItsHunksTurnOneListIntoTheOther) {

@@ -1,17 +1,13 @@
-// What relies on a gate: verify, Trustee, a model, and a reader of the guide.
+// What relies on a gate: verify, a model, and a reader of the guide.
 
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
 
-#include <array>
 #include <filesystem>
 
-#include "base/base64.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "policy/rego/evaluator.h"
-#include "policy/rego/value_json.h"
 #include "review/hunks.h"
 #include "tests/cli/json_lines.h"
 #include "tests/gate/world.h"
@@ -77,77 +73,6 @@ TEST_F(Verify, ASimulatedTdxQuoteMustCarryAllOfTheDigest) {
   }
 }
 
-class Trustee : public GateTest {
- protected:
-  std::string evaluate(const std::string& text, std::string_view rule, const std::string& input,
-                       const std::string& data) {
-    const std::array<std::string_view, 2> query = {"policy", rule};
-    return rego::to_json(rego::Evaluator(rego::Policy(text))
-                             .query(query, rego::parse_json(input), rego::parse_json(data)));
-  }
-
-  // The default is that of Trustee's CPU policy. The function STANDS IN for Trustee's extension.
-  std::string appraise(const std::string& claims, bool is_registered = true) {
-    const Json message = Json::parse(read_file(path("out/reference-values.json")));
-    EXPECT_EQ(message.at("version").string() + ' ' + message.at("type").string(), "0.1.0 sample");
-    return evaluate(
-        "package policy\nimport rego.v1\ndefault sourced_data := 0\n"
-        "query_reference_value(name) := object.get(data.registered, name, null)\n" +
-            read_file(path("out/attestation-rules.rego")),
-        "sourced_data", claims,
-        fmt::format(R"({{"registered":{}}})",
-                    is_registered ? from_base64(message.at("payload").string()) : "{}"));
-  }
-
-  std::string release(const std::string& claims, const std::string& repository,
-                      const std::string& status = "affirming") {
-    return evaluate(
-        read_file(path("out/resource-policy.rego")), "allow",
-        fmt::format(
-            R"({{"submods":{{"cpu0":{{"ear.status":"{}","ear.veraison.annotated-evidence":{}}}}}}})",
-            status, claims),
-        fmt::format(R"({{"plugin":"resource","resource-path":["{}","key","1"]}})", repository));
-  }
-
-  static std::string claims(std::string_view tee, std::string_view digest) {
-    return fmt::format(R"({{"{}":{{}},"init_data":"{}"}})", tee, digest);
-  }
-};
-
-TEST_F(Trustee, ReleasesSecretsToAcceptedWorkloadsOnly) {
-  accepted("web", document());
-  accepted("api", document("a"));
-  approved("waiting", document("b"));
-  ASSERT_EQ(run("export", {"--trustee", path("out")}).exit_code, 0);
-  const std::string web = host_data_of(document());
-  const std::string pcr =
-      gate::sha256_of(std::string(32, '\0') + digest(HashAlgorithm::kSha256, document()));
-  for (const std::string& good : {claims("snp", web), claims("tdx", web + std::string(32, '0')),
-                                  claims("az-snp-vtpm", pcr), claims("az-tdx-vtpm", pcr)}) {
-    EXPECT_EQ(appraise(good), "2") << good;
-    EXPECT_EQ(appraise(good, false), "96") << good;
-    EXPECT_EQ(release(good, "web"), "true") << good;
-    EXPECT_EQ(release(good, "default"), "true") << good;
-    EXPECT_EQ(release(good, "api"), "false") << good;
-    EXPECT_EQ(release(good, "web", "warning"), "false") << good;
-  }
-  for (const std::string& bad :
-       {claims("snp", host_data_of(document("b"))), claims("sample", web), claims("snp", pcr),
-        claims("tdx", web), std::string(R"({"snp":{}})")}) {
-    EXPECT_EQ(appraise(bad), "96") << bad;
-    EXPECT_EQ(release(bad, "default"), "false") << bad;
-  }
-}
-
-TEST_F(Trustee, AnEmptyGateOverwritesWhatWasRegistered) {
-  ASSERT_EQ(run("export", {"--trustee", path("out")}).exit_code, 0);
-  const Json message = Json::parse(read_file(path("out/reference-values.json")));
-  EXPECT_CONTAINS(from_base64(message.at("payload").string()),
-                  R"("verbatim.default.init_data.snp":[])");
-  EXPECT_EQ(appraise(claims("snp", host_data_of(document()))), "96");
-  EXPECT_EQ(release(claims("snp", host_data_of(document())), "default"), "false");
-}
-
 Json call(const char* tool, Json::Object arguments) {
   return Json::Object{{"name", tool}, {"arguments", std::move(arguments)}};
 }
@@ -174,12 +99,18 @@ TEST_F(Mcp, EachToolGivesTheCommandLinesAnswer) {
        {"gate", "propose", "gate", "api", "pod.yaml", "--note=--revoke"}},
       {call("propose", {{"name", "web"}, {"revoke", true}}),
        {"gate", "propose", "gate", "web", "--revoke"}},
+      {call("propose", {{"all", "pod.yaml"}, {"keep_old", true}}),
+       {"gate", "propose", "gate", "--all", "pod.yaml", "--keep-old"}},
       {call("status", {}), {"gate", "status", "gate"}}};
   Json::Array calls;
   for (const auto& [request, words] : cases) calls.push_back(request);
   const std::vector<Json> answers =
       call_with_sdk({install(), "mcp", "--root", path(""), "--gate", gate_}, calls);
+  const std::vector<Json> stateless = call_with_sdk(
+      {path("bin/verbatim"), "mcp", "--root", path(""), "--gate", gate_}, calls, "2026-07-28");
+  EXPECT_EQ(stateless.at(0).at("tools").dump(), answers.at(0).at("tools").dump());
   for (size_t i = 0; i < cases.size(); ++i) {
+    EXPECT_EQ(stateless.at(i + 1).at("content").dump(), answers.at(i + 1).at("content").dump());
     const Outcome outcome = run_program(Words{"env", "--chdir", path(""), "bin/verbatim"} +
                                         cases[i].second + Words{"--json"});
     const Json& answer = answers.at(i + 1);
@@ -194,8 +125,43 @@ TEST_F(Mcp, EachToolGivesTheCommandLinesAnswer) {
       EXPECT_EQ(content.at("results").dump(), results.dump());
     }
   }
-  EXPECT_EQ(status("proposal").size(), 3);
+  EXPECT_EQ(status("proposal").size(), 4);
   EXPECT_EQ(exported().size(), 1);
+}
+
+TEST_F(Mcp, TheOperatorsPinOutranksTheGates) {
+  REQUIRE_NPM_ORACLES();
+  const std::string head = accepted("web", document());
+  const Words server = {install(), "mcp", "--root", path(""), "--gate", gate_, "--gate-pin"};
+  EXPECT_TRUE(refused(run_program(server + Words{std::string(64, '0')}), "lacks the pinned", 2));
+  simulate("guest", document());
+  git({"config", "verbatim.pin", std::string(64, '0')});
+  const std::vector<Json> answers =
+      call_with_sdk(server + Words{head},
+                    {call("status", {}), call("verify", {{"evidence", "guest/report.bin"}})});
+  EXPECT_FALSE(answers.at(1).at("isError").boolean()) << answers[1].dump();
+  EXPECT_FALSE(answers.at(2).at("isError").boolean()) << answers[2].dump();
+}
+
+TEST_F(Mcp, AStatelessRequestNamesItsVersionAndCapabilities) {
+  const auto ask = [&](const std::string& method, const std::string& version,
+                       bool is_whole = true) {
+    Json::Object meta = {{"io.modelcontextprotocol/protocolVersion", version}};
+    if (is_whole) meta.emplace_back("io.modelcontextprotocol/clientCapabilities", Json::Object());
+    const Json request = Json::Object{{"jsonrpc", "2.0"},
+                                      {"id", 1},
+                                      {"method", method},
+                                      {"params", Json::Object{{"_meta", meta}}}};
+    return json_of(run_verbatim({"mcp", "--root", path("")}, request.dump()));
+  };
+  const Json found = ask("server/discover", "2026-07-28").at("result");
+  EXPECT_EQ(found.at("supportedVersions").array().at(0).string(), "2026-07-28");
+  EXPECT_EQ(found.at("resultType").string(), "complete");
+  const Json error = ask("tools/list", "2099-01-01").at("error");
+  EXPECT_EQ(error.at("code").dump(), "-32022");
+  EXPECT_EQ(error.at("data").at("supported").dump(), found.at("supportedVersions").dump());
+  EXPECT_EQ(ask("tools/list", "2026-07-28", false).at("error").at("code").dump(), "-32602");
+  EXPECT_EQ(ask("ping", "2026-07-28").at("error").at("code").dump(), "-32601");
 }
 
 TEST_F(Mcp, ALargeReplyStartsWithItsSummaryAndGivesTheRestInParts) {
@@ -302,9 +268,9 @@ TEST_F(Guide, RunsAsItIsWritten) {
   const Descriptor terminal(posix_openpt(O_RDWR | O_NOCTTY));
   ASSERT_TRUE(terminal && grantpt(terminal.get()) == 0 && unlockpt(terminal.get()) == 0);
   const Descriptor held(open(ptsname(terminal.get()), O_RDWR | O_NOCTTY));
-  ASSERT_EQ(::write(terminal.get(), "yes\nyes\n", 8), 8);
+  ASSERT_EQ(::write(terminal.get(), "yes\nyes\nyes\nyes\n", 16), 16);
   fs::create_directory(path("guide"));
-  fs::copy(source_path("examples"), path("guide/examples"));
+  fs::copy(source_path("examples"), path("guide/examples"), fs::copy_options::recursive);
   const Outcome outcome = run_program(
       {"env", "--chdir", path("guide"),
        fmt::format("PATH={}:{}", build_path("bin"), std::getenv("PATH")),

@@ -5,10 +5,13 @@
 #include <sys/socket.h>
 
 #include <filesystem>
+#include <future>
 #include <stdexcept>
 
+#include "base/base64.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "initdata/gzip.h"
 #include "initdata/pack.h"
 #include "tests/cli/json_lines.h"
 
@@ -38,6 +41,14 @@ std::string document(const std::string& suffix) {
 
 std::string host_data_of(const std::string& document) { return gate::sha256_of(document); }
 
+std::string pod(const std::string& name, const std::string& document) {
+  return fmt::format(
+      "---\napiVersion: v1\nkind: Pod\nmetadata:\n  name: {}\n  annotations:\n"
+      "    io.katacontainers.config.hypervisor.cc_init_data: {}\n"
+      "spec:\n  containers: [{{name: app, image: app}}]\n",
+      name, to_base64(initdata::gzip(document)));
+}
+
 Json json_of(const Outcome& outcome) { return Json::parse(succeeded(outcome).out); }
 
 ::testing::AssertionResult refused(const Outcome& outcome, std::string_view part, int exit_code) {
@@ -59,6 +70,7 @@ Words as_user(uid_t user) {
 
 void GateTest::SetUp() {
   SKIP_UNLESS(has_program("git") && has_program("ssh-keygen"), "git and ssh-keygen");
+  setenv("XDG_CACHE_HOME", path("cache").c_str(), 1);
   std::string approvers;
   for (const std::string key : {"key-1", "key-2", "key-3", "agent"}) {
     succeeded(run_program({"ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", path(key)}));
@@ -71,10 +83,13 @@ std::string GateTest::signer(const std::string& names, const std::string& key) c
   return names + ' ' + read_file(path(key + ".pub"));
 }
 
-void GateTest::use_new_gate(const std::string& name, const std::string& approvers, int threshold) {
+void GateTest::use_new_gate(const std::string& name, const std::string& approvers, int threshold,
+                            const std::string& format) {
   gate_ = path(name);
-  const Words options = {"--approvers", write("approvers", approvers), "--threshold",
-                         std::to_string(threshold), "--json"};
+  const Words options = {"--approvers", write("approvers", approvers),
+                         "--threshold", std::to_string(threshold),
+                         "--format",    format,
+                         "--json"};
   root_ = json_of(run("init", options)).at("root").string();
 }
 
@@ -89,7 +104,18 @@ Outcome GateTest::run(const std::string& command, const Words& words,
 }
 
 std::string GateTest::propose(const std::string& name, const std::string& text) const {
-  return json_of(run("propose", {name, "-", "--json"}, text)).at("id").string();
+  return propose_with({name, "-"}, text);
+}
+
+std::string GateTest::propose_with(const Words& words, std::string_view input) const {
+  return json_of(run("propose", words + Words{"--json"}, input)).at("id").string();
+}
+
+std::string GateTest::settle(const Words& words, std::string_view input) const {
+  std::string id = propose_with(words, input);
+  succeeded(approve(id));
+  succeeded(run("accept", {id}));
+  return id;
 }
 
 std::string GateTest::review(const std::string& id) const {
@@ -107,9 +133,7 @@ std::string GateTest::approved(const std::string& name, const std::string& text)
 }
 
 std::string GateTest::accepted(const std::string& name, const std::string& text) const {
-  std::string id = approved(name, text);
-  succeeded(run("accept", {id}));
-  return id;
+  return settle({name, "-"}, text);
 }
 
 std::string GateTest::accept(const std::string& id) const {
@@ -165,6 +189,23 @@ void GateTest::edit(const std::string& ref, const std::function<void(gate::Files
   gate::Repository repository(gate_);
   const gate::Commit old = repository.commit(repository.refs(ref).at(ref));
   repository.git({"update-ref", ref, repository.write_commit(files, old.parent, old.message)});
+}
+
+std::string& GateTest::content_in(gate::Files& files) {
+  const Json request = Json::parse(files.at("request.json"));
+  return files.at(request.at("changes").array().at(0).at("to").string());
+}
+
+std::vector<Outcome> GateTest::at_once(const std::vector<Words>& commands) {
+  std::vector<std::future<Outcome>> racers;
+  racers.reserve(commands.size());
+  for (const Words& command : commands) {
+    racers.push_back(std::async(std::launch::async, [&command] { return run_program(command); }));
+  }
+  std::vector<Outcome> outcomes;
+  outcomes.reserve(racers.size());
+  for (auto& racer : racers) outcomes.push_back(racer.get());
+  return outcomes;
 }
 
 std::string GateTest::only_ref(std::string_view prefix) const {
@@ -231,9 +272,10 @@ StandInServer::~StandInServer() {
   thread_.join();
 }
 
-std::vector<Json> call_with_sdk(const Words& server, const Json::Array& calls) {
-  return json_lines(
-      succeeded(run_program(npm_script("mcp-client.cjs") + server, Json(calls).dump())));
+std::vector<Json> call_with_sdk(const Words& server, const Json::Array& calls,
+                                const std::string& protocol) {
+  return json_lines(succeeded(
+      run_program(npm_script("mcp-client.cjs") + Words{protocol} + server, Json(calls).dump())));
 }
 
 }  // namespace verbatim::testing

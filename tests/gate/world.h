@@ -20,6 +20,8 @@ bool has_program(const std::string& name);
 // Init-data with examples/key-checker.rego, in which `suffix` follows the PEM value as Rego text.
 std::string document(const std::string& suffix = "");
 std::string host_data_of(const std::string& document);
+// A Pod's manifest with that init-data.
+std::string pod(const std::string& name, const std::string& document);
 
 // The one line of JSON of a command that must have succeeded.
 Json json_of(const Outcome& outcome);
@@ -42,13 +44,17 @@ class GateTest : public ::testing::Test {
   // A line of an approvers file.
   std::string signer(const std::string& names, const std::string& key) const;
   // Each makes a new repository, on which the calls below then work.
-  void use_new_gate(const std::string& name, const std::string& approvers, int threshold);
+  void use_new_gate(const std::string& name, const std::string& approvers, int threshold,
+                    const std::string& format = "2");
   void use_clone(const std::string& name);
 
   // `verbatim gate COMMAND DIR WORDS...`
   Outcome run(const std::string& command, const Words& words = {},
               std::string_view input = "") const;
   std::string propose(const std::string& name, const std::string& text) const;
+  // `words` follow `gate propose DIR`. Each returns the id; settle() also approves and accepts.
+  std::string propose_with(const Words& words, std::string_view input = "") const;
+  std::string settle(const Words& words, std::string_view input = "") const;
   std::string review(const std::string& id) const;
   Outcome approve(const std::string& id, const std::string& key = "key-1") const;
   // Each returns the id.
@@ -68,6 +74,8 @@ class GateTest : public ::testing::Test {
   Outcome git(const Words& words) const;
   gate::Files files_at(const std::string& ref) const;
   void edit(const std::string& ref, const std::function<void(gate::Files&)>& change) const;
+  // The file of a commit that holds its only document.
+  static std::string& content_in(gate::Files& files);
   std::string only_ref(std::string_view prefix) const;
   std::string sign(const std::string& text, const std::string& key,
                    const std::string& name_space = "verbatim-gate") const;
@@ -77,6 +85,9 @@ class GateTest : public ::testing::Test {
   Words with_wrapped_programs(const std::string& script) const;
   // Copies the programs to where any user can run them, and returns `verbatim`'s path.
   std::string install() const;
+
+  // Starts all commands at once.
+  static std::vector<Outcome> at_once(const std::vector<Words>& commands);
 
   std::string gate_;
   std::string root_;
@@ -101,6 +112,7 @@ class StandInServer {
 };
 
 // The list of tools, and then each call's answer, as the official SDK gets them from `server`.
-std::vector<Json> call_with_sdk(const Words& server, const Json::Array& calls);
+std::vector<Json> call_with_sdk(const Words& server, const Json::Array& calls,
+                                const std::string& protocol = "2025-11-25");
 
 }  // namespace verbatim::testing

@@ -143,6 +143,8 @@ std::string unpinned(const Registers& found, const Expectations& expected) {
 
 }  // namespace
 
+bool fits(const Registers& found, const Guest& guest) { return differences(found, guest) == 0; }
+
 void expect_nearest_guest(const Registers& found, Expectations& expected) {
   if (expected.guests.empty()) return;
   // Of two that fit as well, the one that says more.
@@ -192,7 +194,7 @@ void appraise(const Registers& found, const Logs& logs, const Expectations& expe
   for (GuestFinding& finding : judge(inputs)) warn(std::move(finding), verification);
   // One entry must not hide what another says of the same guest.
   for (const Guest& guest : expected.guests) {
-    if (differences(found, guest) > 0) continue;
+    if (!fits(found, guest)) continue;
     for (GuestFinding& finding : judge(guest.inputs)) warn(std::move(finding), verification);
   }
 

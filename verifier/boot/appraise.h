@@ -6,6 +6,9 @@
 // The checks of what a guest booted, beyond comparing its registers.
 namespace verbatim::verifier::boot {
 
+// Whether each register that `guest` names has that value.
+bool fits(const Registers& found, const Guest& guest);
+
 // Makes the guest of `expected.guests` that is nearest to `found` the expected one. Registers of
 // two guests are never mixed.
 void expect_nearest_guest(const Registers& found, Expectations& expected);

@@ -6,6 +6,7 @@
 
 #include "base/hex.h"
 #include "verifier/boot/cmdline.h"
+#include "verifier/boot/registers.h"
 #include "verifier/json_member.h"
 
 namespace verbatim::verifier::boot {
@@ -13,7 +14,6 @@ namespace {
 
 constexpr std::array<std::string_view, 4> kShimNames = {"present", "absent", "insecure-no-tee",
                                                         "unknown"};
-constexpr unsigned kPcrCount = 24;
 
 template <size_t size>
 std::string digest_in(const Json& value) {
@@ -42,8 +42,7 @@ std::map<unsigned, std::string> read_pcrs(const Json& json) {
       unsigned index = 0;
       while (index < kPcrCount && member.first != std::to_string(index)) ++index;
       if (index == kPcrCount) throw BadInput("expect_unknown_key", "a PCR's number is 0 to 23");
-      pcrs[index] = from_hex(member.second.string());
-      if (pcrs[index].size() != 32) throw BadInput("measurement_size", "a PCR has 32 bytes");
+      pcrs[index] = digest_in<32>(member.second);
     });
   }
   return pcrs;

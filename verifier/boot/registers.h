@@ -7,6 +7,8 @@
 
 namespace verbatim::verifier::boot {
 
+inline constexpr unsigned kPcrCount = 24;
+
 // What evidence or a token says that the guest booted. Byte strings are raw.
 struct Registers {
   std::string measurement;

@@ -12,6 +12,7 @@ namespace verbatim::cli {
 struct McpArguments {
   std::string root;
   std::optional<std::string> gate;
+  std::optional<std::string> gate_pin;
   std::vector<char*> command_line;
 
   static void declare(Command program, Exit (*run)(const McpArguments&)) {
@@ -21,6 +22,8 @@ struct McpArguments {
     arguments.command_line = command.words();
     command.required("--root", arguments.root, "The only folder whose files the tools can read");
     command.optional("--gate", arguments.gate, "DIR", "The gate, or a clone; inside the root");
+    command.optional("--gate-pin", arguments.gate_pin, "HEX",
+                     "Its root, or a head that it has had; by default, DIR's own pin");
   }
 };
 

@@ -11,6 +11,12 @@ namespace {
 Exit run_server(const McpArguments& arguments) {
   mcp::Workplace workplace = {mcp::Root(arguments.root)};
   if (arguments.gate) workplace.gate = workplace.root.folder_inside(*arguments.gate);
+  if (arguments.gate_pin) {
+    if (!workplace.gate) throw BadInput("usage", "--gate-pin needs --gate");
+    // A wrong pin is the operator's to see, and not the model's.
+    const gate::Gate checked(*workplace.gate, {.pin = arguments.gate_pin, .offline = true});
+    workplace.gate_pin = arguments.gate_pin;
+  }
   mcp::serve(workplace, VERBATIM_VERSION);
   return Exit::kYes;
 }

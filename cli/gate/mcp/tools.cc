@@ -78,23 +78,31 @@ const std::vector<Tool>& tools() {
         {"event_log", kFile, "--event-log", "TDX's or a vTPM's log"},
         {"cmdline", kText, "--cmdline", "The kernel's command line"},
         {"at", kText, "--at", "An RFC 3339 time; by default, now"},
-        {"skip", kText, "--skip", "Checks to waive, separated by commas"}}},
+        {"skip", kText, "--skip", "Checks to waive, separated by commas"},
+        {"strict", kFlag, "--strict", "Whether the guest is also fit for a secret"}}},
       {"review",
        "What a proposal would change, as its approvers will see it",
        GateUse::kAsFolder,
-       {{"id", kName, "", "The proposal's id", true}}},
+       {{"id", kName, "", "The proposal's id", true},
+        {"full", kFlag, "--full", "Also each finding and setting, and every new byte"}}},
       {"status",
        "The gate's history, its trusted workloads and its waiting proposals",
        GateUse::kAsFolder,
        {}},
       {"propose",
-       "Ask people to trust a workload's init-data, or to revoke it. This trusts nothing: only "
-       "they can approve.",
+       "Ask people to trust workloads or a guest, or to stop. This trusts nothing: only they can "
+       "approve.",
        GateUse::kAsFolder,
-       {{"name", kName, "", "The workload's name in the gate", true},
-        {"source", kFile, "", any_form},
+       {{"name", kName, "", "Its name in the gate. With `all`, the start of each name, or none"},
+        {"source", kFile, "", any_form + "; or a guest's expected values"},
         workload,
+        {"all", kFile, "--all",
+         "Instead of a source: a manifest or a folder, with all its workloads"},
+        {"keep_old", kFlag, "--keep-old", "Trust the old digest too, until it is retired"},
+        {"keep_old_until", kText, "--keep-old-until", "The same, until this RFC 3339 time"},
+        {"baseline", kFile, "--baseline", "Findings that the approvers are asked to waive"},
         {"revoke", kFlag, "--revoke", "Instead of a source"},
+        {"retire", kFlag, "--retire", "Instead of a source: stop trusting the old digests"},
         {"note", kText, "--note", "Why; the approvers see it as your claim"}}},
   };
   return kTools;
@@ -157,8 +165,10 @@ class Call {
     if (tool.gate == GateUse::kAsFolder) {
       if (!workplace.gate) throw BadInput("usage", "the server was started without --gate");
       words_.push_back(*workplace.gate);
+      if (workplace.gate_pin) words_.push_back("--pin=" + *workplace.gate_pin);
     } else if (tool.gate == GateUse::kAsOption) {
       if (workplace.gate) words_.push_back("--gate=" + *workplace.gate);
+      if (workplace.gate_pin) words_.push_back("--gate-pin=" + *workplace.gate_pin);
       words_.push_back("--cache=" + scratch_.path() + "/none");  // The user's is outside the root.
     }
     for (const Parameter& parameter : tool.parameters) {
@@ -214,7 +224,7 @@ class Call {
 
 }  // namespace
 
-Json list_tools() {
+Json::Object list_tools() {
   Json::Array described;
   std::ranges::transform(tools(), std::back_inserter(described), describe);
   return Json::Object{{"tools", std::move(described)}};

@@ -12,10 +12,11 @@ namespace verbatim::mcp {
 struct Workplace {
   Root root;
   std::optional<std::string> gate;
+  std::optional<std::string> gate_pin;
 };
 
 // The result of tools/list.
-Json list_tools();
+Json::Object list_tools();
 
 // The result of tools/call, which also reports bad arguments. Throws BadInput for an unknown tool.
 Json call_tool(const std::string& name, const Json& arguments, const Workplace& workplace);
