@@ -72,7 +72,7 @@ class History {
     const Outcome signature = run_program(
         {"ssh-keygen", "-Y", "sign", "-f", folder_.path("key"), "-n", "verbatim-gate"}, statement);
     gate::Files files = files_of(proposal);
-    add_files({statement, signature.out, review}, gate::approval_stem(0), files);
+    gate::add_files({statement, signature.out, review}, gate::approval_stem(0), files);
     files["acceptance.json"] =
         text_of(gate::Acceptance{now, gate::new_nonce(), state.head_after(request)}, request);
     apply(proposal, repository.write_commit(files, state.commit(), message_of(request)), state);
