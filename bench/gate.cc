@@ -60,9 +60,8 @@ class History {
   void accept(const std::string& name, const std::string& document, gate::Repository& repository,
               gate::State& state) const {
     const gate::Time now = verifier::current_time();
-    gate::Draft draft(state, now);
-    policy::audit::Baseline none;
-    draft.add_workload(name, initdata::read_source(document, name), none);
+    gate::Draft draft(repository, state, now);
+    draft.add_workload(name, initdata::read_source(document, name));
     gate::Proposal proposal = std::move(draft).finish("");
     gate::Request& request = proposal.request;
     request.proposer = "pipeline";

@@ -35,8 +35,8 @@ std::string release_name(const initdata::Source& source, const std::string& pref
   return within(source.place, [&] { return require_name(name); });
 }
 
-Draft::Draft(const State& state, Time now, Rollout rollout)
-    : state_(state), now_(now), rollout_(rollout) {
+Draft::Draft(Repository& repository, const State& state, Time now, Rollout rollout)
+    : repository_(repository), state_(state), now_(now), rollout_(rollout) {
   if (rollout.until && *rollout.until <= now) {
     throw BadInput("usage", verifier::format_time(*rollout.until) + " has passed already");
   }
@@ -55,25 +55,32 @@ std::string Draft::attach(std::string bytes) {
   return contents_.try_emplace(sha256_of(bytes), std::move(bytes)).first->first;
 }
 
-// The replaced document gets the new time. If none is replaced, those of the running rollout do.
+// The replaced document gets the new time. If none is replaced, a running rollout goes on, and only
+// a time that is given changes it.
 std::vector<Kept> Draft::kept_by(const Change& change) const {
   std::vector<Kept> kept;
-  if (!rollout_.keeps_old) return kept;
+  const bool replaces = change.from != change.to;
   for (const Revision& revision : state_.revisions_of(change.name)) {
-    if (revision.content == change.to || !revision.holds_at(now_)) continue;
-    const bool keeps_its_time = revision.is_old && change.from != change.to;
-    kept.push_back({revision.content, keeps_its_time ? revision.until : rollout_.until});
+    const bool holds = revision.holds_at(now_);
+    if (revision.content == change.to || (replaces && !(rollout_.keeps_old && holds))) continue;
+    const bool gets_time = replaces ? !revision.is_old : holds && rollout_.until;
+    kept.push_back({revision.content, gets_time ? rollout_.until : revision.until});
   }
   return kept;
 }
 
 void Draft::add_document(Change change, const std::string& name, std::string content,
-                         const Baseline& waivers) {
+                         const std::optional<Baseline>& waivers) {
   change.name = require_name(name);
   change.from = state_.replaced_by(change);
   change.operation = change.from.empty() ? kCreate : kChange;
   change.to = attach(std::move(content));
-  if (!waivers.entries().empty()) change.waivers = attach(waivers.text());
+  if (waivers && !waivers->entries().empty()) {
+    change.waivers = attach(waivers->text());
+  } else if (!waivers && change.from == change.to && !state_.current(name)->waivers.empty()) {
+    change.waivers = state_.current(name)->waivers;
+    contents_.merge(read_revision(repository_, *state_.current(name), state_));
+  }
   change.kept = kept_by(change);
   const auto [entry, is_new] = changes_.try_emplace(name, change);
   if (!is_new && entry->second != change) {
@@ -83,19 +90,23 @@ void Draft::add_document(Change change, const std::string& name, std::string con
 }
 
 void Draft::add_workload(const std::string& name, const initdata::Source& source,
-                         Baseline& baseline) {
+                         Baseline* baseline) {
   places_.try_emplace(name, source.place);
   within(source.place, [&] {
     require_agreement(source);
-    add_document({.algorithm = source.algorithm,
-                  .document = source.data ? Document::kInitdata : Document::kPolicy},
-                 name, source.measured, review::waivers_for(source, baseline));
+    add_document(
+        {.algorithm = source.algorithm,
+         .document = source.data ? Document::kInitdata : Document::kPolicy},
+        name, source.measured,
+        baseline != nullptr ? std::optional(review::waivers_for(source, *baseline)) : std::nullopt);
   });
 }
 
-void Draft::add_guest(const std::string& name, std::string_view expectations, Baseline& baseline) {
-  add_document({.document = Document::kGuest}, name, stored_guest(expectations),
-               review::waivers_for_guest(baseline));
+void Draft::add_guest(const std::string& name, std::string_view expectations,
+                      const Baseline* baseline) {
+  add_document(
+      {.document = Document::kGuest}, name, stored_guest(expectations),
+      baseline != nullptr ? std::optional(review::waivers_for_guest(*baseline)) : std::nullopt);
 }
 
 void Draft::revoke(const std::string& name) { changes_[name] = start(kRevoke, require_name(name)); }
@@ -104,6 +115,16 @@ void Draft::retire(const std::string& name) {
   Change& change = changes_[name] = start(kRetire, require_name(name));
   change.to = change.from;
   if (changes_nothing(change, state_)) throw Refusal("no_change", name + " has no old digest");
+}
+
+void Draft::retire_for(const std::string& name, const initdata::Source& source) {
+  if (start(kRetire, name).from != sha256_of(source.measured)) {
+    throw Refusal(
+        "not_current",
+        fmt::format("{}: this is not the current document of {}, so it would get no more secrets",
+                    printable(source.place), name));
+  }
+  if (state_.revisions_of(name).size() > 1) retire(name);
 }
 
 void Draft::replace_approvers(const Approvers& approvers) {
@@ -115,10 +136,13 @@ void Draft::replace_approvers(const Approvers& approvers) {
 void Draft::upgrade() { changes_[""] = start(kUpgrade, ""); }
 
 size_t Draft::leave_out_unchanged() {
-  return std::erase_if(changes_, [&](const auto& entry) {
+  const auto is_unchanged = [&](const auto& entry) {
     const Change& change = entry.second;
     return change.from == change.to && change.waivers == state_.current(change.name)->waivers;
-  });
+  };
+  if (!std::ranges::all_of(changes_, is_unchanged)) return std::erase_if(changes_, is_unchanged);
+  return std::erase_if(changes_,
+                       [&](const auto& entry) { return changes_nothing(entry.second, state_); });
 }
 
 Proposal Draft::finish(std::string note) && {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "gate/state.h"
+#include "gate/history.h"
 #include "initdata/source.h"
 #include "policy/audit/baseline.h"
 
@@ -23,19 +23,24 @@ std::string release_name(const initdata::Source& source, const std::string& pref
 // Each function throws BadInput.
 class Draft {
  public:
-  Draft(const State& state, Time now, Rollout rollout = {});
+  Draft(Repository& repository, const State& state, Time now, Rollout rollout = {});
 
-  // Each document takes from `baseline` the waivers that it needs.
+  // Each document takes from `baseline` the waivers that it needs. Without one, a new document has
+  // none, and the accepted one keeps its own.
   void add_workload(const std::string& name, const initdata::Source& source,
-                    policy::audit::Baseline& baseline);
+                    policy::audit::Baseline* baseline = nullptr);
   void add_guest(const std::string& name, std::string_view expectations,
-                 policy::audit::Baseline& baseline);
+                 const policy::audit::Baseline* baseline);
   void revoke(const std::string& name);
   void retire(const std::string& name);
+  // For a workload of a release, which need not have any old digest. `source` must be the current
+  // one.
+  void retire_for(const std::string& name, const initdata::Source& source);
   void replace_approvers(const Approvers& approvers);
   void upgrade();
 
-  // Takes out the workloads whose document and waivers are the accepted ones. Returns how many.
+  // Takes out the workloads whose document and waivers are the accepted ones, and returns how many.
+  // If that is all of them, those stay whose rollout gets a new time.
   size_t leave_out_unchanged();
 
   // Throws Refusal if there is no change.
@@ -44,10 +49,11 @@ class Draft {
  private:
   Change start(Operation operation, const std::string& name) const;
   void add_document(Change change, const std::string& name, std::string content,
-                    const policy::audit::Baseline& waivers);
+                    const std::optional<policy::audit::Baseline>& waivers);
   std::vector<Kept> kept_by(const Change& change) const;
   std::string attach(std::string bytes);
 
+  Repository& repository_;
   const State& state_;
   Time now_;
   Rollout rollout_;

@@ -70,7 +70,17 @@ std::vector<Fact> facts_of(const boot::Guest& guest) {
     if (key == "cmdline" && !is_line_measured) remark = "NOT PROVED by the registers";
     if (key == "shim") remark = "as the proposer says; `image check` tells";
   }
+  if (!inputs.shim)
+    facts.push_back({"shim", "NOT STATED", false, "`verify --strict` then takes it on trust"});
   return facts;
+}
+
+bool is_laxer_than_default(std::string_view key, const verifier::Expectations& expected) {
+  if (key == "accepted_tcb_statuses") {
+    return expected.accepted_tcb_statuses != std::set{verifier::tdx::Status::kUpToDate};
+  }
+  return (key == "allow_migration_agent" && expected.allow_migration_agent) ||
+         (key == "vmpl" && expected.vmpl != 0);
 }
 
 }  // namespace
@@ -122,15 +132,29 @@ void require_stored_guest(std::string_view content, HashAlgorithm algorithm) {
   std::ranges::for_each(parse_guest(content).guests, require_proof);
 }
 
+std::vector<TrustedGuest> trusted_guests(Gate& gate, Time time) {
+  std::vector<TrustedGuest> guests;
+  for (const Revision* revision : gate.state().trusted_at(time)) {
+    if (!revision->is_guest()) continue;
+    const Files files = read_revision(gate.repository(), *revision, gate.state());
+    guests.push_back({revision, within("the guest " + revision->name,
+                                       [&] { return parse_guest(files.at(revision->content)); })});
+  }
+  return guests;
+}
+
 std::vector<review::Topic> topics_of_guest(std::string_view content) {
+  const verifier::Expectations expected = parse_guest(content);
   std::vector<review::Topic> topics;
-  for (const boot::Guest& guest : parse_guest(content).guests) {
+  for (const boot::Guest& guest : expected.guests) {
     topics.push_back({fmt::format("Measurement {}", topics.size() + 1), facts_of(guest)});
   }
-  review::Topic rest = {"Required of the platform"};
+  review::Topic rest = {"What the platform must be, and may be"};
   const Json json = Json::parse(content);
   for (const auto& [key, value] : json.object()) {
-    if (key != kList) add_fact(key, value, rest.facts);
+    if (key == kList) continue;
+    add_fact(key, value, rest.facts);
+    if (is_laxer_than_default(key, expected)) rest.facts.back().remark = "WEAKER than the default";
   }
   topics.push_back(std::move(rest));
   return topics;

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "gate/gate.h"
 #include "review/meaning.h"
 #include "verifier/expectations.h"
 
@@ -21,6 +22,14 @@ void require_stored_guest(std::string_view content, HashAlgorithm algorithm);
 
 // Lists each guest under `guests`, even if the file has only one. Throws BadInput.
 verifier::Expectations parse_guest(std::string_view content);
+
+struct TrustedGuest {
+  const Revision* revision;
+  verifier::Expectations expected;  // As parse_guest() gives them.
+};
+
+// Throws BadInput.
+std::vector<TrustedGuest> trusted_guests(Gate& gate, Time time);
 
 // All that the file says, and what is wrong with its guests.
 std::vector<review::Topic> topics_of_guest(std::string_view content);

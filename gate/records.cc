@@ -239,6 +239,10 @@ std::string_view name_of(Operation operation) {
   return kOperations.at(static_cast<size_t>(operation));
 }
 
+std::string end_of(const std::optional<Time>& until) {
+  return until ? format_time(*until) : "it is retired";
+}
+
 // A commit's message holds it, so the wording is part of the format.
 std::string Change::summary() const {
   if (operation == Operation::kApprovers) return "replace the approvers";

@@ -60,6 +60,9 @@ struct Kept {
   bool operator==(const Kept&) const = default;
 };
 
+// For people: the time, or "it is retired".
+std::string end_of(const std::optional<Time>& until);
+
 struct Change {
   Operation operation = Operation::kCreate;
   std::string name;  // Empty for kApprovers and kUpgrade, which are of the whole gate.

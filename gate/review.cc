@@ -119,9 +119,11 @@ class ChangeView {
           fmt::format("{} {}", name_of(revision.algorithm), to_hex(revision.digest));
       page_.line(kept == change_.kept.end() ? kRemoved : kSame, text);
       if (kept == change_.kept.end()) continue;
-      page_.line(kRemark,
-                 "this old digest STAYS TRUSTED until " +
-                     (kept->until ? verifier::format_time(*kept->until) : "it is retired"));
+      const bool is_moved = revision.is_old && revision.until != kept->until;
+      if (is_moved) page_.line(kRemoved, "it was trusted until " + end_of(revision.until));
+      page_.line(is_moved ? kAdded : kRemark,
+                 "this old digest STAYS TRUSTED until " + end_of(kept->until));
+      if (!revision.waivers.empty()) page_.line(kRemark, "it keeps its own waivers");
     }
     if (!change_.has_document()) return;
     page_.line(change_.from == change_.to ? kSame : kAdded,
@@ -160,7 +162,8 @@ class ChangeView {
   void show_workload(Baseline& waivers) {
     const auto [before, after] = compare();
     const size_t changes = page_.changes().size();
-    show_in_brief(before.meaning, after.meaning, waivers, page_);
+    const bool old_stays = std::ranges::count(change_.kept, change_.from, &Kept::content) > 0;
+    show_in_brief(before.meaning, after.meaning, {waivers, old_stays}, page_);
     page_.section("Init-data outside its files");
     if (before.layout != after.layout) {
       if (!before.layout.empty()) page_.value(kRemoved, "text", before.layout);
@@ -231,34 +234,6 @@ std::string render_details(const Proposal& proposal, const State& state) {
   for (const Change& change : request.changes)
     ChangeView(change, proposal, state, page).show_details();
   return page.text();
-}
-
-std::vector<std::string> remarks_on(const Request& request, const State& state, Time now) {
-  std::set<std::string_view> names;
-  std::map<std::string_view, std::string_view> dropped;  // With the name that drops each.
-  bool has_guest = false;
-  for (const Change& change : request.changes) {
-    names.insert(change.name);
-    has_guest |= change.document == Document::kGuest;
-    for (const Revision& revision : state.revisions_of(change.name)) {
-      if (revision.content != change.to) dropped[revision.content] = change.name;
-    }
-  }
-  std::vector<std::string> remarks;
-  const auto remark = [&](std::string_view content, std::string_view name) {
-    const auto found = dropped.find(content);
-    if (found == dropped.end() || found->second == name) return;
-    remarks.push_back(
-        fmt::format("a digest that {} gives up STAYS TRUSTED as {}", found->second, name));
-  };
-  for (const Revision* revision : state.trusted_at(now)) {
-    if (!names.contains(revision->name)) remark(revision->content, revision->name);
-  }
-  for (const Change& change : request.changes) remark(change.to, change.name);
-  if (has_guest && !state.decides_guests) {
-    remarks.emplace_back("this is the gate's first guest; from now on, only its guests will pass");
-  }
-  return remarks;
 }
 
 void check_review(const ValidApproval& approval, const Review& review) {

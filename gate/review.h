@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "gate/approval.h"
 #include "gate/state.h"
@@ -28,9 +27,6 @@ using Renderer = Review (*)(const Proposal&, const State&);
 // All that the review leaves out: each finding, each setting, and every byte that is new. The
 // signature covers those bytes by their digests, and not this text.
 std::string render_details(const Proposal& proposal, const State& state);
-
-// What an approver should know of other names, whose changes must leave the review as it is.
-std::vector<std::string> remarks_on(const Request& request, const State& state, Time now);
 
 // Whether what was signed is the review of this change. One by an older renderer cannot be made
 // again, and stands as it was signed. Throws Refusal.

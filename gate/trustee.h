@@ -1,20 +1,13 @@
 #pragma once
 
-#include <utility>
 #include <vector>
 
-#include "gate/state.h"
-#include "verifier/expectations.h"
+#include "gate/guest.h"
 
 namespace verbatim::gate {
 
 // Trustee's sample TEE is no hardware: anyone can claim any digest with it.
 enum class SampleTee { kRefused, kInsecurelyTrusted };
-
-struct TrustedGuest {
-  const Revision* revision;
-  verifier::Expectations expected;  // As parse_guest() gives them.
-};
 
 // What Trustee needs to release secrets only to accepted workloads in accepted guests: a
 // reference-value message, rules to append to its CPU policy, and a resource policy.

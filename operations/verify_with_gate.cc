@@ -6,7 +6,6 @@
 #include <set>
 
 #include "gate/admission.h"
-#include "gate/guest.h"
 #include "review/waivers.h"
 #include "verifier/boot/appraise.h"
 #include "verifier/tee.h"
@@ -36,7 +35,7 @@ std::string describe(const Revision& revision) {
       fmt::format("the approved {} {}", revision.is_guest() ? "guest" : "workload", revision.name);
   if (!revision.is_old) return text;
   return fmt::format("{}, as it was before; that is trusted until {}", text,
-                     revision.until ? verifier::format_time(*revision.until) : "it is retired");
+                     gate::end_of(revision.until));
 }
 
 // What the guest's approvers signed, and from `own` what belongs to this one verification.
@@ -57,18 +56,6 @@ struct GateVerifier::Fit {
   // none does, all of the gate's, in which the verifier looks for the cause.
   std::vector<verifier::boot::Guest> entries;
 };
-
-std::vector<TrustedGuest> trusted_guests(gate::Gate& gate, gate::Time time) {
-  std::vector<TrustedGuest> guests;
-  for (const Revision* revision : gate.state().trusted_at(time)) {
-    if (!revision->is_guest()) continue;
-    const gate::Files files = read_revision(gate.repository(), *revision, gate.state());
-    guests.push_back({revision, within(describe(*revision), [&] {
-                        return gate::parse_guest(files.at(revision->content));
-                      })});
-  }
-  return guests;
-}
 
 void add_names(const VerifiedByGate& verified, Json::Object& object) {
   std::set<std::string> workloads;

@@ -6,14 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "gate/gate.h"
-#include "gate/trustee.h"
+#include "gate/guest.h"
 #include "operations/verify.h"
 
 namespace verbatim::operations {
-
-// The guests that `gate` trusts at `time`. Throws BadInput.
-std::vector<gate::TrustedGuest> trusted_guests(gate::Gate& gate, gate::Time time);
 
 struct GateQuestion {
   std::optional<std::string> workload;  // The only one that may pass.

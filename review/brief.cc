@@ -41,7 +41,7 @@ std::string places_of(const std::set<std::string>& containers) {
   return containers.empty() ? "" : fmt::format(" in {}", fmt::join(containers, ", "));
 }
 
-void show_findings(const Meaning& before, const Meaning& after, audit::Baseline& waivers,
+void show_findings(const Meaning& before, const Meaning& after, const Approved& approved,
                    Page& page) {
   const Kinds gained = only_in(after, before);
   const Kinds lost = only_in(before, after);
@@ -60,13 +60,18 @@ void show_findings(const Meaning& before, const Meaning& after, audit::Baseline&
     const bool is_all_gone = std::ranges::count(after.findings, kind, &Risk::kind) == 0;
     gone.push_back(std::string(kind->id) + (is_all_gone ? "" : places_of(containers)));
   }
-  if (!gone.empty()) page.line(kRemoved, fmt::format("the host loses: {}", fmt::join(gone, "; ")));
+  if (!gone.empty()) {
+    page.line(kRemoved, fmt::format("the host loses{}: {}",
+                                    approved.old_stays ? ", once the old digest ends" : "",
+                                    fmt::join(gone, "; ")));
+  }
   if (gained.empty() && lost.empty())
     page.line(kSame, "the host gains and loses nothing that the audit knows of");
 
   std::set<std::string_view> standing;
   for (const Risk& risk : after.findings) {
-    if (needs_waiver(*risk.kind) && !waivers.waiver_of(risk.key)) standing.insert(risk.kind->id);
+    if (needs_waiver(*risk.kind) && !approved.waivers.waiver_of(risk.key))
+      standing.insert(risk.kind->id);
   }
   if (standing.empty()) return;
   page.line(kRemark, fmt::format("not fit for a secret: {}", fmt::join(standing, ", ")));
@@ -149,10 +154,10 @@ void show_brief_topics(const Meaning& before, const Meaning& after, Page& page) 
 
 }  // namespace
 
-void show_in_brief(const Meaning& before, const Meaning& after, audit::Baseline& waivers,
+void show_in_brief(const Meaning& before, const Meaning& after, const Approved& approved,
                    Page& page) {
   show_rules(before, after, page);
-  show_findings(before, after, waivers, page);
+  show_findings(before, after, approved, page);
   show_lines_of_rules(before, after, page);
   const size_t changes = page.changes().size();
   show_brief_topics(before, after, page);

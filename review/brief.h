@@ -11,8 +11,13 @@
 // new container or pod, what genpolicy always writes is only counted.
 namespace verbatim::review {
 
-// Adds to the page's current section, and then starts others. `waivers` are those of `after`.
-void show_in_brief(const Meaning& before, const Meaning& after, policy::audit::Baseline& waivers,
+struct Approved {
+  policy::audit::Baseline& waivers;  // Those of the new document.
+  bool old_stays = false;            // So the host loses nothing yet.
+};
+
+// Adds to the page's current section, and then starts others.
+void show_in_brief(const Meaning& before, const Meaning& after, const Approved& approved,
                    Page& page);
 
 // A line for each reason and kind of finding.

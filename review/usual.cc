@@ -140,10 +140,14 @@ bool is_usual(Scope scope, std::string_view path, const rego::Value& value) {
 
 std::set<std::string_view> usual_fields(Scope scope) {
   std::set<std::string_view> fields;
-  const std::span<const Row> of_pod = kOfPod;
-  for (const auto& [path, value] : scope == Scope::kPod ? of_pod : kOfAnyContainer) {
-    if (!path.ends_with('"') && !path.ends_with(']')) fields.insert(path);
-  }
+  const auto add = [&](std::span<const Row> rows) {
+    for (const auto& [path, value] : rows) {
+      if (!path.ends_with('"') && !path.ends_with(']')) fields.insert(path);
+    }
+  };
+  add(scope == Scope::kPod ? std::span<const Row>(kOfPod) : kOfAnyContainer);
+  // Other containers have the same fields, with values of their own.
+  if (scope != Scope::kPod) add(kOfPause);
   return fields;
 }
 

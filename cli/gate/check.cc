@@ -91,7 +91,14 @@ Exit run_check(const CheckArguments& arguments) {
       print({workload, file.path}, arguments.gate);
     };
   }
-  visit_sources(arguments.source.path, arguments.source.workload, visitor);
+  try {
+    visit_sources(arguments.source.path, arguments.source.workload, visitor);
+  } catch (const BadInput& error) {
+    // That no workload has init-data is an answer here.
+    if (error.reason() != "no_annotation") throw;
+    print_message(fmt::format("warning: {}", error.what()));
+    return arguments.allow_unmeasured ? Exit::kYes : Exit::kNo;
+  }
   return exit;
 }
 

@@ -84,8 +84,7 @@ Json until_of(const gate::Revision& revision) {
 }
 
 std::string note_on(const gate::Revision& revision) {
-  if (!revision.is_old) return "";
-  return " (old, until " + (revision.until ? until_of(revision).string() : "it is retired") + ')';
+  return revision.is_old ? " (old, until " + gate::end_of(revision.until) + ')' : "";
 }
 
 }  // namespace verbatim::cli

@@ -10,6 +10,7 @@
 #include "gate/authority/accept.h"
 #include "gate/authority/approve.h"
 #include "gate/inbox.h"
+#include "gate/notes.h"
 
 namespace verbatim::cli {
 namespace {
@@ -48,7 +49,7 @@ Exit run_approve(const ApproveArguments& arguments) {
   const gate::Request& request = proposal.request;
   const gate::Review review = render_review(proposal, gate.state());
   if (!arguments.review_digest) {
-    ask(review, remarks_on(request, gate.state(), verifier::current_time()));
+    ask(review, notes_on(proposal, gate, verifier::current_time()));
   } else if (within("--review-digest", [&] { return from_hex(*arguments.review_digest); }) !=
              from_hex(review.digest())) {
     throw gate::Refusal("review_differs", "this change has another review; read it again");

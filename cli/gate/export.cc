@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "base/hex.h"
 #include "cli/gate/commands.h"
-#include "operations/verify_with_gate.h"
+#include "gate/trustee.h"
 
 namespace verbatim::cli {
 namespace {
@@ -62,7 +62,7 @@ Exit run_export(const ExportArguments& arguments) {
   gate::Gate gate = arguments.gate.open();
   const gate::State& state = gate.state();
   const gate::Time now = verifier::current_time();
-  const std::vector<gate::TrustedGuest> guests = operations::trusted_guests(gate, now);
+  const std::vector<gate::TrustedGuest> guests = trusted_guests(gate, now);
   if (arguments.trustee) {
     using enum gate::SampleTee;
     write_trustee_files(

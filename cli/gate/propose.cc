@@ -34,19 +34,21 @@ struct ProposeArguments {
 };
 
 void check_usage(const ProposeArguments& arguments) {
-  const bool has_document = arguments.source || arguments.all;
+  const bool has_document = (arguments.source || arguments.all) && !arguments.retire;
   const bool needs_name = arguments.source || arguments.revoke || arguments.retire;
   const int kinds = arguments.source.has_value() + arguments.all.has_value() + arguments.revoke +
-                    arguments.retire + arguments.approvers.has_value() + arguments.upgrade;
+                    (arguments.retire && !arguments.all) + arguments.approvers.has_value() +
+                    arguments.upgrade;
   if (kinds != 1 || (!arguments.all && arguments.name.has_value() != needs_name) ||
       (arguments.threshold && !arguments.approvers)) {
     throw BadInput("usage",
-                   "propose one of: NAME SRC; [NAME] --all SRC; NAME --revoke; NAME --retire; "
-                   "--approvers FILE [--threshold M]; --upgrade");
+                   "propose one of: NAME SRC; [NAME] --all SRC [--retire]; NAME --revoke; "
+                   "NAME --retire; --approvers FILE [--threshold M]; --upgrade");
   }
   if (!has_document && (arguments.workload || arguments.keep_old || arguments.keep_old_until ||
                         arguments.baseline)) {
-    throw BadInput("usage", "--workload, --keep-old, --keep-old-until and --baseline need a SRC");
+    throw BadInput("usage",
+                   "--workload, --keep-old, --keep-old-until and --baseline are for a new SRC");
   }
   if (arguments.keep_old && arguments.keep_old_until) {
     throw BadInput("usage", "choose --keep-old or --keep-old-until");
@@ -62,7 +64,7 @@ gate::Rollout rollout_of(const ProposeArguments& arguments) {
                        [&] { return verifier::parse_time(*arguments.keep_old_until); })};
 }
 
-void add_one(const ProposeArguments& arguments, policy::audit::Baseline& baseline,
+void add_one(const ProposeArguments& arguments, policy::audit::Baseline* baseline,
              gate::Draft& draft) {
   const std::string& name = gate::require_name(*arguments.name);
   const std::string& path = *arguments.source;
@@ -79,13 +81,16 @@ void add_one(const ProposeArguments& arguments, policy::audit::Baseline& baselin
   });
 }
 
-void add_all(const ProposeArguments& arguments, policy::audit::Baseline& baseline,
+void add_all(const ProposeArguments& arguments, policy::audit::Baseline* baseline,
              gate::Draft& draft) {
   const std::string prefix = arguments.name ? gate::require_name(*arguments.name) : "";
   visit_sources(*arguments.all, arguments.workload,
                 visitor_for([&](const initdata::Source& source, const initdata::InputFile&) {
-                  draft.add_workload(gate::release_name(source, prefix), source, baseline);
+                  const std::string name = gate::release_name(source, prefix);
+                  if (arguments.retire) return draft.retire_for(name, source);
+                  draft.add_workload(name, source, baseline);
                 }));
+  if (arguments.retire) return;
   if (const size_t count = draft.leave_out_unchanged()) {
     print_message(
         fmt::format("{} of the workloads {} unchanged", count, count == 1 ? "is" : "are"));
@@ -99,17 +104,18 @@ void add_documents(const ProposeArguments& arguments, gate::Draft& draft) {
     baseline =
         within(display_name(*arguments.baseline), [&] { return review::read_baseline(bytes); });
   }
-  (arguments.all ? add_all : add_one)(arguments, baseline, draft);
+  (arguments.all ? add_all : add_one)(arguments, arguments.baseline ? &baseline : nullptr, draft);
   for (const std::string& entry : baseline.remove_unused(std::nullopt)) {
     print_message("warning: the baseline's entry " + entry + " waives nothing here");
   }
 }
 
-gate::Proposal draft_from(const ProposeArguments& arguments, const gate::State& state) {
-  gate::Draft draft(state, verifier::current_time(), rollout_of(arguments));
+gate::Proposal draft_from(const ProposeArguments& arguments, gate::Gate& gate) {
+  const gate::State& state = gate.state();
+  gate::Draft draft(gate.repository(), state, verifier::current_time(), rollout_of(arguments));
   if (arguments.revoke) {
     draft.revoke(*arguments.name);
-  } else if (arguments.retire) {
+  } else if (arguments.retire && !arguments.all) {
     draft.retire(*arguments.name);
   } else if (arguments.upgrade) {
     draft.upgrade();
@@ -126,7 +132,7 @@ gate::Proposal draft_from(const ProposeArguments& arguments, const gate::State& 
 Exit run_propose(const ProposeArguments& arguments) {
   check_usage(arguments);
   gate::Gate gate = arguments.gate.open();
-  const gate::Request request = propose(gate, draft_from(arguments, gate.state()));
+  const gate::Request request = propose(gate, draft_from(arguments, gate));
   // The id stands alone, for a shell to capture.
   arguments.gate.print(json_of(request), request.id());
   if (!arguments.gate.json) {
@@ -170,7 +176,8 @@ void add_gate_propose(Command parent) {
   command.optional("--baseline", arguments.baseline, "FILE",
                    "Ask the approvers to waive these findings, for `verify --strict`");
   command.flag("--revoke", arguments.revoke, "Stop trusting NAME");
-  command.flag("--retire", arguments.retire, "Stop trusting NAME's old digests");
+  command.flag("--retire", arguments.retire,
+               "Stop trusting the old digests of NAME, or of all workloads of --all");
   command.flag("--upgrade", arguments.upgrade, "Take a gate of format 1 to format 2");
   command.optional("--approvers", arguments.approvers, "FILE", "Replace the approvers with these");
   command.optional("--threshold", arguments.threshold, "M", "With them; by default, as it is");

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "cli/gate/commands.h"
 #include "gate/inbox.h"
+#include "gate/notes.h"
 #include "review/hunks.h"
 #include "review/page.h"
 
@@ -27,7 +28,7 @@ Shown show_open(gate::Gate& gate, const std::string& id, bool in_full) {
   const gate::Proposal proposal = find_open_proposal(gate, id);
   return {render_review(proposal, gate.state()),
           in_full ? render_details(proposal, gate.state()) : "",
-          remarks_on(proposal.request, gate.state(), verifier::current_time())};
+          notes_on(proposal, gate, verifier::current_time())};
 }
 
 // Another release wrote the signed review, so it is not taken to be safe on a terminal.

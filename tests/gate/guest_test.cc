@@ -101,10 +101,25 @@ TEST_F(Guests, OnlyTheApproversWaiveAFinding) {
                   "\n+ WAIVED cmdline_weakens for \"agent.log=debug\": \"known\"\n");
   EXPECT_EQ(verify().exit_code, 0);
 
-  // The waiver is that guest's alone, and goes with the next change that lacks it.
+  // The waiver is that guest's alone, and stays until a baseline without it is accepted.
   accepted("other", boot({"--cmdline", "agent.log=debug"}));
   EXPECT_TRUE(refused(verify(), "finding_stands"));
-  EXPECT_CONTAINS(review(propose("kata", guest)), "\n- WAIVED cmdline_weakens");
+  EXPECT_TRUE(refused(run("propose", {"kata", "-"}, guest), "no_change"));
+  EXPECT_CONTAINS(review(propose_with({"kata", "-", "--baseline", baseline({})}, guest)),
+                  "\n- WAIVED cmdline_weakens");
+}
+
+TEST_F(Guests, AnotherFileOfTheSameGuestIsPointedOut) {
+  const std::string guest = boot();
+  accepted("kata", guest);
+  const std::string twin =
+      propose("twin", R"({"vmpl": 3,)" + replaced(guest, R"("shim": "present",)", "").substr(1));
+  EXPECT_CONTAINS(review(twin), "\n+ vmpl: 3\n+   (WEAKER than the default)\n");
+  EXPECT_CONTAINS(review(twin), "\n+ shim: NOT STATED\n");
+  ASSERT_EQ(approve(twin).exit_code, 0);
+  ASSERT_EQ(accept(twin), "ACCEPTED");
+  EXPECT_CONTAINS(run("review", {propose_with({"kata", "--revoke"})}).out,
+                  "the same STAYS TRUSTED as twin");
 }
 
 TEST_F(Guests, AWorkloadsWaiversAreSignedFindingByFinding) {
@@ -122,6 +137,10 @@ TEST_F(Guests, AWorkloadsWaiversAreSignedFindingByFinding) {
   EXPECT_CONTAINS(review(id),
                   "\n+ WAIVED image_unchecked for \"web\" \"shared-rootfs\": \"known\"\n");
   EXPECT_FALSE(contains(review(id), "not fit"));
+  EXPECT_TRUE(refused(run("propose", {"--all", open, "--keep-old"}), "no_change"));
+  const std::string next = review(propose_with({"--all", path("pod.yaml"), "--keep-old"}));
+  EXPECT_CONTAINS(next, "! it keeps its own waivers\n");
+  EXPECT_CONTAINS(next, "- the host loses, once the old digest ends: image_unchecked");
   EXPECT_EQ(verify().exit_code, 0);
 
   EXPECT_TRUE(refused(run("propose", {"stock", source_path("examples/web/pod.yaml"), "--baseline",

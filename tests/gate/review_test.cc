@@ -22,9 +22,9 @@ namespace {
 
 gate::Proposal draft(const gate::State& state, const std::string& text,
                      const std::string& note = "") {
-  gate::Draft draft(state, gate::Time());
-  policy::audit::Baseline none;
-  draft.add_workload("web", initdata::read_source(text, "test"), none);
+  gate::Repository unread("none");
+  gate::Draft draft(unread, state, gate::Time());
+  draft.add_workload("web", initdata::read_source(text, "test"));
   gate::Proposal proposal = std::move(draft).finish(note);
   proposal.request.proposer = "pipeline";
   return proposal;

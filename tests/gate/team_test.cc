@@ -7,7 +7,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "tests/cli/json_lines.h"
+#include "gate/inbox.h"
+#include "gate/notes.h"
 #include "tests/gate/world.h"
 
 namespace verbatim::testing {
@@ -52,7 +53,8 @@ TEST_F(Independent, AnotherWorkloadLeavesAProposalAsItWas) {
   const std::string text = review(id);
   accepted("api", document());
   EXPECT_EQ(review(id), text);
-  EXPECT_CONTAINS(run("review", {id}).out, "a digest that web gives up STAYS TRUSTED as api");
+  EXPECT_CONTAINS(run("review", {id}).out,
+                  "whatever becomes of web, the same STAYS TRUSTED as api");
   EXPECT_EQ(propose("web", document("a")), id);
   EXPECT_EQ(accept(id), "ACCEPTED");
 }
@@ -164,8 +166,37 @@ TEST_F(Rollout, TheOldDigestHoldsUntilTheSignedTime) {
   EXPECT_TRUE(refused(run("propose", {"web", "-", "--keep-old-until", in_hours(-1)}, document("3")),
                       "has passed", 2));
 
-  settle({"web", "-", "--keep-old-until", in_hours(4)}, document("2"));
+  EXPECT_TRUE(refused(run("propose", {"web", "-", "--keep-old"}, document("2")), "no_change"));
+  const std::string later = in_hours(4);
+  const std::string id = propose_with({"web", "-", "--keep-old-until", later}, document("2"));
+  EXPECT_CONTAINS(review(id), "\n- it was trusted until " + until +
+                                  "\n+ this old digest STAYS TRUSTED until " + later);
+  gate::Gate gate(gate_);
+  EXPECT_CONTAINS(notes_on(find_open_proposal(gate, id), gate, verifier::parse_time(until)).at(0),
+                  "TRUSTS AGAIN");
+  ASSERT_EQ(approve(id).exit_code, 0);
+  ASSERT_EQ(accept(id), "ACCEPTED");
   EXPECT_EQ(run_verbatim(verify + Words{"--at", until}).exit_code, 0);
+}
+
+TEST_F(Rollout, OfAReleaseIsPostponedAndRetiredAsOne) {
+  const auto release = [](const std::string& suffix, const std::string& other = "") {
+    return pod("api", document(suffix)) + pod("web", document(suffix)) + pod("db", document(other));
+  };
+  const auto names_in = [&](const std::string& id) {
+    return status("transition").back().at("id").string() == id
+               ? status("transition").back().at("changes").array().size()
+               : 0;
+  };
+  settle({"--all", "-"}, release("1"));
+  settle({"--all", "-", "--keep-old-until", in_hours(1)}, release("2"));
+  EXPECT_EQ(names_in(settle({"--all", "-", "--keep-old-until", in_hours(2)}, release("2"))), 2);
+  EXPECT_EQ(names_in(settle({"--all", "-", "--keep-old-until", in_hours(3)}, release("2", "x"))),
+            1);
+  EXPECT_TRUE(refused(run("propose", {"--all", "-", "--retire"}, release("1", "x")),
+                      "not the current document of Pod.api"));
+  EXPECT_EQ(names_in(settle({"--all", "-", "--retire"}, release("2", "x"))), 3);
+  EXPECT_EQ(exported().size(), 3);
 }
 
 TEST_F(Rollout, EachChangeSaysWhichOldDigestsStay) {
@@ -222,6 +253,8 @@ TEST_F(Check, SaysOfEachWorkloadWhetherItIsApproved) {
   EXPECT_TRUE(
       refused(run("check", {"-"}, good + plain), "Pod/plain: NOT approved: it has no init-data"));
   EXPECT_TRUE(refused(run("check", {"-", "--allow-unmeasured"}, good + plain), "Pod/plain", 0));
+  EXPECT_EQ(run("check", {"-"}, plain).exit_code, 1);
+  EXPECT_TRUE(refused(run("check", {"-", "--allow-unmeasured"}, plain), "Pod/plain", 0));
   EXPECT_EQ(run("check", {"-"}, good + pod("bad", "not TOML")).exit_code, 2);
 }
 
@@ -234,11 +267,16 @@ TEST_F(Check, TheRecipeBlocksAPullRequestUntilItIsAccepted) {
                                                path("calls"), path("comment"))),
                   fs::perms::owner_all);
   fs::create_directory(path("deploy"));
+  const auto script = [&](const Words& words) {
+    return run_program(
+        Words{"env",
+              fmt::format("PATH={}:{}:{}", path("mock"), build_path("bin"), std::getenv("PATH")),
+              "bash", source_path("examples/pull-request/check.sh"), gate_, "12"} +
+        words);
+  };
   const auto push = [&](const std::string& suffix) {
     write("deploy/pods.yaml", pod("web", document(suffix)) + pod("api", document("```")));
-    return run_program(
-        {"env", fmt::format("PATH={}:{}:{}", path("mock"), build_path("bin"), std::getenv("PATH")),
-         "bash", source_path("examples/pull-request/check.sh"), gate_, path("deploy"), "12"});
+    return script({path("deploy")});
   };
   ASSERT_EQ(push("first").exit_code, 1);
   ASSERT_EQ(push("second").exit_code, 1);
@@ -253,6 +291,9 @@ TEST_F(Check, TheRecipeBlocksAPullRequestUntilItIsAccepted) {
   ASSERT_EQ(accept(id), "ACCEPTED");
   EXPECT_EQ(push("second").exit_code, 0);
   EXPECT_EQ(push("third").exit_code, 1);
+  ASSERT_EQ(status("proposal").size(), 1);
+  EXPECT_EQ(script({"--closed"}).exit_code, 0);
+  EXPECT_TRUE(status("proposal").empty());
   fs::create_symlink(path("key-1"), path("deploy/key.yaml"));
   EXPECT_TRUE(refused(push("second"), "symbolic link", 2));
 }

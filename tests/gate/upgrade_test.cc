@@ -35,7 +35,8 @@ TEST_F(Format1, AStoredHistoryStillReplays) {
 
 // Version 0.1.0 made it, with two approved proposals that do not expire before the year 2999.
 TEST_F(Format1, AStoredApprovalIsStillAccepted) {
-  restore("format-1-waiting.history", "PIN");
+  restore("format-1-waiting.history",
+          "78fd9045d44152dd0cce7482f35e7b9fe27e0dc34b48100c570f93e45e5f8556");
   std::vector<Json> waiting = status("proposal");
   ASSERT_EQ(waiting.size(), 2);
   EXPECT_EQ(waiting[1].at("approved_by").dump(), R"(["approver-1@example.com"])");
