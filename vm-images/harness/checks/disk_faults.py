@@ -11,19 +11,19 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Iterator, NamedTuple
 
-from ..agent import bundle
+from ..agent import PATH, SHOW_ENVIRONMENT, Refused, bundle, process
 from ..disk import MIB, Layout
 from ..image import SERVICE, Init, find_program
 from ..machine import PoweredOff, boot, side_by_side
 from ..overlay import DROP_IN_PATH, UNIT_PATH
 from ..policies import PROBE, policy_in_force
-from ..project import output_of, require
+from ..project import Failure, output_of, require
 from ..setup import Added, Media, Setup
-from .probe import FAILED, arrivals
 
 BLOCK = 4096
 ROOT_START = 3 * MIB  # After the DAX header and the partition table.
 PROTECTED, STOPPED, BYPASSED = "ran under the shim", "served nothing", "RAN WITHOUT THE SHIM"
+NO_CONTAINER = "served under the shim but could not run the container"
 AGENT = "/usr/lib/verbatim/agent/usr/bin/kata-agent"
 
 
@@ -67,10 +67,22 @@ class Disk(NamedTuple):
                 return STOPPED
             policy = policy_in_force(agent)
             agent.create_sandbox()
-            # The failing block can be one that the container needs.
-            arrived = arrivals(lambda request: agent.run(bundle(request)), PROBE)
-            is_checked = "SIMULATED TEE" in guest.console() and policy == "measured"
-            return PROTECTED if is_checked and arrived in (PROBE, [FAILED] * 6) else BYPASSED
+            if "SIMULATED TEE" not in guest.console() or policy != "measured":
+                return BYPASSED
+            # The failing block can be one that the container's program needs.
+            try:
+                ran = agent.run(bundle(process(SHOW_ENVIRONMENT, [*PROBE, PATH])))
+            except Refused:
+                return NO_CONTAINER
+            if ran.exit_code != 0 and not ran.out:
+                return NO_CONTAINER
+            return PROTECTED if ran.entries()[:len(PROBE)] == PROBE else BYPASSED
+
+    def outcome_or_failure(self, block: int) -> str:
+        try:
+            return self.outcome(block)
+        except Failure as failure:
+            return f"could not be judged: {failure}"
 
 
 @contextmanager
@@ -113,9 +125,12 @@ def everywhere(setup: Setup) -> str:
             by_file[inode].append(block)
         chosen = sorted({block for block in read if block not in inodes} |
                         {end(blocks) for blocks in by_file.values() for end in (min, max)})
-        outcomes = dict(zip(chosen, side_by_side(disk.outcome, chosen)))
-    bypassed = [block for block in chosen if outcomes[block] == BYPASSED]
-    require(not bypassed, f"the guest ran without the shim when these blocks failed: {bypassed}")
+        outcomes = dict(zip(chosen, side_by_side(disk.outcome_or_failure, chosen)))
     counts = Counter(outcomes.values())
-    return (f"{len(chosen)} of the {len(read)} blocks that are read failed in turn: "
-            f"{counts[PROTECTED]} guests {PROTECTED}, and {counts[STOPPED]} {STOPPED}")
+    safe = (PROTECTED, NO_CONTAINER, STOPPED)
+    summary = (f"{len(chosen)} of the {len(read)} blocks that are read failed in turn, and guests "
+               + ", ".join(f"{outcome} {counts[outcome]} times" for outcome in safe))
+    others = [f"with block {block}, the guest {outcome}" for block, outcome in outcomes.items()
+              if outcome not in safe]
+    require(not others, "; ".join([summary, *others]))
+    return summary
