@@ -87,11 +87,11 @@ bool is_laxer_than_default(std::string_view key, const verifier::Expectations& e
 
 bool is_guest_file(std::string_view bytes) {
   try {
-    const Json json = Json::parse(decode_text_file(bytes));
-    return json.is_object() && json.find("kind") == nullptr &&
-           std::ranges::any_of(json.object(), [](const auto& member) {
-             return member.first.starts_with("measurement") || member.first.starts_with("rtmr");
-           });
+    // By its words, so that one with a stray comma gets JSON's error and not a manifest's.
+    const std::string text = decode_text_file(bytes);
+    const auto has = [&](std::string_view word) { return text.find(word) != text.npos; };
+    const bool is_policy = has("package ") || has("[data]") || has("io.katacontainers.config.");
+    return (has("\"measurement") || has("\"rtmr")) && !is_policy;
   } catch (const BadInput&) {
     return false;
   }

@@ -162,6 +162,7 @@ TEST_F(Guests, AFileThatWouldMisleadTheApproversIsRefused) {
   for (const auto& [text, cause] : std::vector<std::pair<std::string, std::string>>{
            {replaced(guest, "panic=1", "panic=2"), "do not give its measurement"},
            {tdx + replaced(registers, "quiet", "debug").substr(1), "do not give its rtmr2"},
+           {replaced(guest, "\n}", ",\n}"), "not JSON"},
            {registers, "has no \"measurement\""},
            {R"({"nonce": "01",)" + guest.substr(1), "take \"nonce\" out"},
            {R"({"mesurement": "01",)" + guest.substr(1), "unknown key"}}) {
