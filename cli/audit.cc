@@ -101,8 +101,9 @@ class AuditRun {
         sarif_(arguments.source.path) {}
 
   Exit run() {
-    const Exit reading = for_each_source(
-        arguments_.source, [&](const auto& source, const auto& file) { add(source, file); });
+    const Exit reading =
+        for_each_source(arguments_.source, BrokenFile::kReadOn,
+                        [&](const auto& source, const auto& file) { add(source, file); });
     if (arguments_.sarif) print_result(sarif_.document(VERBATIM_VERSION).dump());
     if (std::max(reading, exit_) != Exit::kBadInput) {
       finish_baseline(arguments_, workloads_, baseline_);

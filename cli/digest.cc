@@ -13,7 +13,7 @@ struct DigestArguments {
 };
 
 Exit run_digest(const DigestArguments& arguments) {
-  return for_each_source(arguments.source, [&](initdata::Source& source, const auto& file) {
+  const auto print = [&](initdata::Source& source, const initdata::InputFile& file) {
     if (source.annotation == initdata::kPolicyAnnotation) {
       source.warnings.emplace_back(
           "today's Kata does not measure the policy annotation; `verbatim initdata pack` makes "
@@ -25,7 +25,8 @@ Exit run_digest(const DigestArguments& arguments) {
     } else {
       print_source(source);
     }
-  });
+  };
+  return for_each_source(arguments.source, BrokenFile::kRefuse, print);
 }
 
 }  // namespace

@@ -42,7 +42,7 @@ struct ShowArguments {
 };
 
 Exit run_show(const ShowArguments& arguments) {
-  return for_each_source(arguments.source, [&](const Source& source, const auto& file) {
+  const auto print = [&](const Source& source, const initdata::InputFile& file) {
     if (!arguments.json) {
       print_source(source);
       if (!source.annotation.empty()) print_field("annotation", source.annotation);
@@ -63,7 +63,8 @@ Exit run_show(const ShowArguments& arguments) {
       result.emplace_back("entries", std::move(entries));
       print_result(Json(std::move(result)).dump());
     }
-  });
+  };
+  return for_each_source(arguments.source, BrokenFile::kRefuse, print);
 }
 
 struct ExtractArguments {

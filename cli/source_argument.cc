@@ -5,6 +5,7 @@
 #include "base/escape.h"
 #include "base/file.h"
 #include "cli/output.h"
+#include "manifest/folder.h"
 
 namespace verbatim::cli {
 namespace {
@@ -59,20 +60,21 @@ std::vector<initdata::Source> load_sources(const std::string& path,
   return sources;
 }
 
-Exit for_each_source(const SourceArgument& argument, const OnSource& visit) {
+Exit for_each_source(const SourceArgument& argument, BrokenFile broken_file,
+                     const OnSource& visit) {
   Exit exit = Exit::kYes;
-  initdata::visit_sources(argument.path, argument.workload,
-                          {.on_source =
-                               [&](initdata::Source source, const initdata::InputFile& file) {
-                                 print_warnings(source);
-                                 visit(source, file);
-                               },
-                           .on_warning = print_warning_text,
-                           .on_problem =
-                               [&](const BadInput& problem) {
-                                 print_message(problem.what());
-                                 exit = Exit::kBadInput;
-                               }});
+  initdata::SourceVisitor visitor{.on_warning = print_warning_text};
+  visitor.on_source = [&](initdata::Source source, const initdata::InputFile& file) {
+    print_warnings(source);
+    visit(source, file);
+  };
+  if (broken_file == BrokenFile::kReadOn || manifest::is_folder(argument.path)) {
+    visitor.on_problem = [&](const BadInput& problem) {
+      print_message(problem.what());
+      exit = Exit::kBadInput;
+    };
+  }
+  initdata::visit_sources(argument.path, argument.workload, visitor);
   return exit;
 }
 

@@ -25,9 +25,13 @@ initdata::Source load_source(std::string_view bytes, const std::string& path,
 
 using OnSource = std::function<void(initdata::Source&, const initdata::InputFile&)>;
 
-// For commands that give a result for each document. Prints the warnings, and what cannot be read,
-// after which it goes on and returns kBadInput.
-Exit for_each_source(const SourceArgument& argument, const OnSource& visit);
+// What to do about a broken object if SRC is one file. A script may take a digest from a pipe
+// without its exit code, and should then get none.
+enum class BrokenFile { kRefuse, kReadOn };
+
+// For commands that give a result for each document. Prints the warnings. Where it goes on after
+// what cannot be read, as it does in a folder, it prints that too and returns kBadInput.
+Exit for_each_source(const SourceArgument& argument, BrokenFile broken_file, const OnSource& visit);
 
 // As load_source(), for commands that need all documents at once.
 std::vector<initdata::Source> load_sources(const std::string& path,

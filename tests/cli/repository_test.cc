@@ -97,12 +97,11 @@ TEST(CustomResources, APolicyIsFoundWhereverItIs) {
 }
 
 TEST(CustomResources, HardenChangesJustTheValueWhereverItIs) {
-  const std::string stock = read_file(source_path("examples/pod.yaml"));
-  const std::string old_value = run_verbatim({"initdata", "pack", "-"}, stock).out;
-  const std::string new_value =
-      run_verbatim({"initdata", "pack", "-"}, run_verbatim({"harden", "-", "-o", "-"}, stock).out)
-          .out;
-  ASSERT_NE(old_value, new_value);
+  REQUIRE_SHARED_DATA();
+  const std::string old_value =
+      run_verbatim({"initdata", "pack", shared_path("stack/plain/pod.yaml")}).out;
+  const std::string new_value = run_verbatim({"harden", "-", "-o", "-"}, old_value).out;
+  ASSERT_TRUE(new_value.starts_with("H4sI") && new_value != old_value);
   for (const std::string& manifest :
        {config_map(old_value),
         custom("Prometheus",
@@ -142,11 +141,13 @@ TEST(CustomResources, APodsOwnDocumentComesBeforeTheDefaultOfPeerPods) {
 TEST(OddObjects, AreReportedAndTheRestIsRead) {
   for (const std::string& odd : Words{"---\nmetadata: {}\n", "---\nkind: Job\nspec: [1]\n",
                                       replaced(pod("odd"), "H4sI", "H4s!")}) {
-    for (const char* command : {"digest", "audit"}) {
-      const Outcome outcome = run_verbatim({command, "-", "--json"}, odd + pod("p"));
+    const TemporaryFolder folder;
+    const std::string file = folder.write("odd.yaml", odd + pod("p"));
+    for (const Words& command : {Words{"audit", file}, Words{"digest", folder.path()}}) {
+      const Outcome outcome = run_verbatim(command + Words{"--json"});
       EXPECT_EQ(outcome.exit_code, 2);
       EXPECT_EQ(found(outcome), Words{is("Pod/p", "p")});
-      EXPECT_CONTAINS(outcome.err, "verbatim: standard input: ");
+      EXPECT_CONTAINS(outcome.err, "verbatim: " + file + ": ");
     }
   }
 }
