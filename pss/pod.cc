@@ -1,5 +1,7 @@
 #include "pss/pod.h"
 
+#include <fmt/core.h>
+
 #include <set>
 
 #include "base/escape.h"
@@ -53,6 +55,17 @@ Words probe_hosts(const Field& container) {
   return hosts;
 }
 
+Words exec_handlers(const Field& container) {
+  Words names;
+  for (const std::string_view probe : kProbes) {
+    if (container[probe]["exec"]) names.emplace_back(probe);
+  }
+  for (const std::string_view hook : kHooks) {
+    if (container["lifecycle"][hook]["exec"]) names.emplace_back(hook);
+  }
+  return names;
+}
+
 Words ownership_commands(const Field& container) {
   const std::string line = container["command"].json().dump() + container["args"].json().dump();
   Words found;
@@ -68,8 +81,8 @@ Container read_container(const Field& field, bool has_host_network) {
                       .security = read_security(field["securityContext"]),
                       .probe_hosts = probe_hosts(field),
                       .ownership_commands = ownership_commands(field),
+                      .exec_handlers = exec_handlers(field),
                       .mounts_volumes = !field["volumeMounts"].items().empty()};
-  if (container.name.empty()) throw field.error("pod_invalid", "this container has no name");
   for (const Field& port : field["ports"].items()) {
     container.ports.push_back(port["containerPort"].integer().value_or(0));
     int64_t host_port = port["hostPort"].integer().value_or(0);
@@ -111,12 +124,13 @@ Json::Array each_with_only(const Field& list, Keys keys) {
   return kept;
 }
 
-void keep_hosts(const Field& holder, std::string_view handler, Json::Object& kept) {
+void keep_handler(const Field& holder, std::string_view handler, Json::Object& kept) {
   Json::Object actions;
   for (const std::string_view action : kNetworkActions) {
     const Field target = holder[handler][action];
     if (target["host"]) actions.emplace_back(action, only(target, {"host"}));
   }
+  if (holder[handler]["exec"]) actions.emplace_back("exec", Json::Object());
   if (!actions.empty()) kept.emplace_back(handler, actions);
 }
 
@@ -125,9 +139,9 @@ Json container_without_secrets(const Field& container) {
   kept.emplace_back("command", json_of(ownership_commands(container)));
   kept.emplace_back("volumeMounts",
                     each_with_only(container["volumeMounts"], {"name", "mountPath", "readOnly"}));
-  for (const std::string_view probe : kProbes) keep_hosts(container, probe, kept);
+  for (const std::string_view probe : kProbes) keep_handler(container, probe, kept);
   Json::Object hooks;
-  for (const std::string_view hook : kHooks) keep_hosts(container["lifecycle"], hook, hooks);
+  for (const std::string_view hook : kHooks) keep_handler(container["lifecycle"], hook, hooks);
   if (!hooks.empty()) kept.emplace_back("lifecycle", hooks);
   return kept;
 }
@@ -165,12 +179,12 @@ Pod read_pod(const Json& holder) {
   for (const Field& sysctl : spec["securityContext"]["sysctls"].items()) {
     pod.sysctls.push_back(sysctl["name"].text());
   }
-  if (spec["containers"].items().empty()) throw spec.error("pod_invalid", "there is no container");
   std::set<std::string> names;
   for (const std::string_view list : kContainerLists) {
     size_t index = 0;
     for (const Field& field : spec[list].items()) {
       Container container = read_container(field, is_among("hostNetwork", pod.host_namespaces));
+      if (container.name.empty()) container.name = fmt::format("{}[{}]", list, index);
       if (!names.insert(container.name).second) {
         throw field.error("pod_invalid", "another container is named " + quote(container.name));
       }
@@ -179,6 +193,7 @@ Pod read_pod(const Json& holder) {
       pod.containers.push_back(std::move(container));
     }
   }
+  if (pod.containers.empty()) throw spec.error("pod_invalid", "there is no container");
   for (const Field& volume : spec["volumes"].items()) pod.volumes.push_back(read_volume(volume));
   copy_app_armor_annotations(pod);
   return pod;

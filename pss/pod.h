@@ -41,7 +41,7 @@ struct SecurityContext {
 };
 
 struct Container {
-  std::string name;
+  std::string name;  // Such as "containers[0]" if it has none.
   std::string image;
   std::string_view list;  // One of kContainerLists.
   size_t index = 0;       // In that list.
@@ -50,6 +50,7 @@ struct Container {
   std::vector<int64_t> host_ports;
   Words probe_hosts;
   Words ownership_commands;  // Such as chown, where its command or arguments name one.
+  Words exec_handlers;       // The probes and hooks that run a command, such as "livenessProbe".
   bool mounts_volumes = false;
 
   bool is_init() const { return list == kContainerLists[0]; }

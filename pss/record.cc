@@ -34,6 +34,7 @@ Json Record::to_json() const {
                       {"reasons", json_of(reasons)},
                       {"members", json_of(members)},
                       {"members_differ", members_differ},
+                      {"unchecked", unchecked.empty() ? Json() : Json(unchecked)},
                       {"pod", pod}};
 }
 
@@ -45,7 +46,8 @@ Record Record::from_json(const Field& json) {
                 .pod = within("pod", [&] { return without_secrets(json["pod"].json()); }),
                 .reasons = json["reasons"].texts(),
                 .members = json["members"].texts(),
-                .members_differ = json["members_differ"].flag() == true};
+                .members_differ = json["members_differ"].flag() == true,
+                .unchecked = printable(json["unchecked"].text())};
   if (!is_made_of(record.run_id, "TZ")) throw json["run_id"].error("bad_record", "not a run id");
   return record;
 }
@@ -77,29 +79,6 @@ std::optional<Report> read_report(std::string_view bytes) {
     });
   }
   return report;
-}
-
-std::vector<Template> templates_in(const manifest::Manifest& manifest) {
-  for (const auto& [kind, object] : manifest.other_objects) {
-    if (is_among(kind, {"CronJob", "DaemonSet", "Deployment", "Job", "PodTemplate", "ReplicaSet",
-                        "ReplicationController", "StatefulSet"})) {
-      throw object->error("pod_invalid", "this " + kind + " has no pod template");
-    }
-  }
-  std::vector<Template> templates;
-  for (const manifest::Workload& workload : manifest.workloads) {
-    within(workload.full_name(), [&] {
-      Json holder = manifest::to_json(*workload.pod);
-      const size_t line = workload.pod->line;
-      Pod pod = line == 0 ? read_pod(holder)
-                          : within(fmt::format("the pod from line {}", line),
-                                   [&] { return read_pod(holder); });
-      templates.push_back({{workload.namespace_name, workload.kind, workload.name},
-                           std::move(holder),
-                           std::move(pod)});
-    });
-  }
-  return templates;
 }
 
 std::string new_run_id() {

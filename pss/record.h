@@ -34,6 +34,8 @@ struct Record {
   Words members;
   // Whether one of those has a container or a violation that `pod` lacks.
   bool members_differ = false;
+  // As in Template: if not empty, `pod` is only part of a pod, and there may be no reason.
+  std::string unchecked;
 
   Json to_json() const;
   static Record from_json(const Field& json);
@@ -55,16 +57,6 @@ struct Report {
 
 // Nothing if `bytes` are no such report. Throws BadInput.
 std::optional<Report> read_report(std::string_view bytes);
-
-// A workload of a manifest, as kubectl would send it.
-struct Template {
-  Identity id;
-  Json holder;  // Of `metadata` and `spec`.
-  Pod pod;
-};
-
-// Throws BadInput, also for a controller without a template.
-std::vector<Template> templates_in(const manifest::Manifest& manifest);
 
 // Such as "20260715T145656Z-3f9c21ab".
 std::string new_run_id();

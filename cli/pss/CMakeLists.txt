@@ -1,5 +1,5 @@
 target_sources(verbatim PRIVATE
-  arguments.cc check.cc classify.cc fix.cc inventory.cc pss.cc ramp.cc report.cc)
+  arguments.cc check.cc classify.cc fix.cc inventory.cc manifest_files.cc pss.cc ramp.cc report.cc)
 target_link_libraries(verbatim PRIVATE verbatim_pss)
 
 add_executable(verbatim-ask-model ask_model.cc)

@@ -5,6 +5,7 @@
 #include "cli/output.h"
 #include "cli/parallel.h"
 #include "cli/pss/commands.h"
+#include "cli/pss/manifest_files.h"
 #include "cli/pss/report.h"
 #include "operations/guest_controls.h"
 
@@ -20,28 +21,37 @@ struct CheckArguments {
 struct Verdict {
   pss::Identity id;
   pss::Violations violations;
+  std::string unchecked;
   std::vector<operations::GuestControl> guest;  // Empty unless the pod is confidential.
+
+  bool is_unknown() const { return violations.empty() && !unchecked.empty(); }
 };
 
 struct CheckedFile {
   std::string path;
+  std::optional<BadInput> unreadable;
+  pss::ManifestPods pods;  // Without its templates.
   std::vector<Verdict> verdicts;
-  std::string error;
 };
 
 CheckedFile check_file(const std::string& path, pss::Standard standard) {
   CheckedFile file{path};
   try {
     const std::string bytes = read_file(path);
-    within(display_name(path), [&] {
-      for (const auto& [id, holder, pod] : pss::templates_in(manifest::read_manifest(bytes))) {
-        file.verdicts.push_back({id, pss::check(pod, standard)});
-        if (pod.is_confidential())
-          file.verdicts.back().guest = operations::guest_controls(pod, standard);
-      }
-    });
+    file.pods = within(display_name(path), [&] { return pss::pods_in(bytes); });
   } catch (const BadInput& error) {
-    file.error = error.what();
+    file.unreadable = error;
+  }
+  for (const pss::Template& one : std::exchange(file.pods.templates, {})) {
+    Verdict& verdict =
+        file.verdicts.emplace_back(Verdict{one.id, pss::check(one.pod, standard), one.unchecked});
+    if (!one.pod.is_confidential()) continue;
+    try {
+      verdict.guest = operations::guest_controls(one.pod, standard);
+    } catch (BadInput& error) {
+      error.add_place(one.id.full_name());
+      file.pods.problems.push_back(error);
+    }
   }
   return file;
 }
@@ -55,24 +65,30 @@ void print_json(const std::string& path, const Verdict& verdict, pss::Standard s
   for (const auto& [check, status, why] : verdict.guest) {
     guest.emplace_back(Json::Object{{"check", check}, {"status", name_of(status)}, {"why", why}});
   }
-  const Json::Object object = {{"file", path},
-                               {"namespace", verdict.id.namespace_name},
-                               {"kind", verdict.id.kind},
-                               {"name", verdict.id.name},
-                               {"level", standard.level_name()},
-                               {"version", standard.version_name()},
-                               {"allowed", verdict.violations.empty()},
-                               {"reasons", pss::json_of(pss::texts_of(verdict.violations))},
-                               {"violations", violations},
-                               {"guest", guest.empty() ? Json() : Json(guest)}};
+  const Json::Object object = {
+      {"file", path},
+      {"namespace", verdict.id.namespace_name},
+      {"kind", verdict.id.kind},
+      {"name", verdict.id.name},
+      {"level", standard.level_name()},
+      {"version", standard.version_name()},
+      {"allowed", verdict.is_unknown() ? Json() : Json(verdict.violations.empty())},
+      {"reasons", pss::json_of(pss::texts_of(verdict.violations))},
+      {"violations", violations},
+      {"guest", guest.empty() ? Json() : Json(guest)},
+      {"unchecked", verdict.unchecked.empty() ? Json() : Json(verdict.unchecked)}};
   print_result(Json(object).dump());
 }
 
 void print_text(const std::string& path, const Verdict& verdict, pss::Standard standard) {
   print_result(fmt::format("{}: {}: {} PodSecurity \"{}\"", printable(display_name(path)),
                            printable(verdict.id.full_name()),
-                           verdict.violations.empty() ? "meets" : "violates", standard.name()));
+                           verdict.is_unknown()         ? "may meet"
+                           : verdict.violations.empty() ? "meets"
+                                                        : "violates",
+                           standard.name()));
   for (const pss::Violation& one : verdict.violations) print_result("  " + printable(one.text()));
+  if (!verdict.unchecked.empty()) print_result("  Not checked: " + verdict.unchecked);
   if (!verdict.guest.empty()) print_result("  In the guest, against the host:");
   for (const auto& [check, status, why] : verdict.guest) {
     print_result(fmt::format("    {:26}  {:12}  {}", check, name_of(status), why));
@@ -81,32 +97,38 @@ void print_text(const std::string& path, const Verdict& verdict, pss::Standard s
 
 Exit run_check(const CheckArguments& arguments) {
   const pss::Standard standard = arguments.standard.offline();
+  ManifestFiles files(arguments.files);
   Summary summary({"allowed", "violating"});
   size_t workloads = 0;
-  Exit exit = Exit::kYes;
+  bool has_violation = false;
+  bool has_unknown = false;
   const auto deliver = [&](const CheckedFile& file) {
     for (const Verdict& verdict : file.verdicts) {
       (arguments.json ? print_json : print_text)(file.path, verdict, standard);
-      summary.add(verdict.id.namespace_name, verdict.violations.empty() ? "allowed" : "violating");
-      if (!verdict.violations.empty()) exit = std::max(exit, Exit::kNo);
+      summary.add(verdict.id.namespace_name, verdict.is_unknown()         ? "unknown"
+                                             : verdict.violations.empty() ? "allowed"
+                                                                          : "violating");
+      has_violation |= !verdict.violations.empty();
+      has_unknown |= verdict.is_unknown();
       ++workloads;
     }
-    if (file.error.empty()) return;
-    print_message(file.error);
-    exit = Exit::kBadInput;
+    file.unreadable ? files.report(*file.unreadable) : files.report(file.path, file.pods);
   };
   in_parallel(
-      arguments.files.size(), "checked",
-      [&](size_t index) { return check_file(arguments.files[index], standard); }, deliver);
+      files.paths().size(), "checked",
+      [&](size_t index) { return check_file(files.paths()[index], standard); }, deliver);
+  files.report_unchecked_kinds();
   // An empty input is what a failed `helm template` leaves in a pipe.
-  if (workloads == 0 && exit == Exit::kYes) {
+  if (workloads == 0 && !files.has_problem()) {
     throw BadInput(
         "no_workload",
         printable(arguments.files.size() == 1 ? display_name(arguments.files[0]) : "these files") +
             ": there is no Pod and no pod template to check");
   }
   if (workloads > 1 && !arguments.json) summary.print();
-  return exit;
+  if (files.has_problem()) return Exit::kBadInput;
+  if (has_violation) return Exit::kNo;
+  return has_unknown ? Exit::kCannotDecide : Exit::kYes;
 }
 
 }  // namespace
@@ -114,7 +136,7 @@ Exit run_check(const CheckArguments& arguments) {
 void add_pss_check(Command parent) {
   Command command = parent.subcommand("check", "Would these manifests be admitted? Offline");
   CheckArguments& arguments = command.state(run_check);
-  command.required("FILE", arguments.files, "Kubernetes YAML or JSON");
+  command.required("FILE", arguments.files, "Kubernetes YAML or JSON, or a folder of it");
   arguments.standard.declare(command, pss::Standard().version_name());
   command.flag("--json", arguments.json, "Print one JSON object for each workload");
 }

@@ -6,6 +6,7 @@
 #include "cli/output.h"
 #include "cli/parallel.h"
 #include "cli/pss/commands.h"
+#include "cli/pss/manifest_files.h"
 #include "cli/pss/report.h"
 #include "pss/change/texts.h"
 #include "pss/classify/model.h"
@@ -30,33 +31,50 @@ struct Input {
   std::string run_id = pss::new_run_id();
   bool has_manifest = false;
   bool has_workload_or_report = false;
+  bool has_problem = false;
 
-  void add(std::string_view bytes, pss::Standard standard) {
-    if (const std::optional<pss::Report> report = pss::read_report(bytes)) {
-      for (const Json& one : report->workloads) {
-        records.push_back(pss::Record::from_json(pss::Field(one)));
-      }
-      unknown_namespaces.insert(unknown_namespaces.end(), report->unknown_namespaces.begin(),
-                                report->unknown_namespaces.end());
-      has_workload_or_report = true;
-      return;
+  void add(const pss::Report& report) {
+    for (const Json& one : report.workloads) {
+      records.push_back(pss::Record::from_json(pss::Field(one)));
     }
-    for (const auto& [id, holder, pod] : pss::templates_in(manifest::read_manifest(bytes))) {
-      has_manifest = has_workload_or_report = true;
-      const pss::Words reasons = pss::texts_of(pss::check(pod, standard));
-      if (reasons.empty()) continue;
-      records.push_back({run_id, standard, id, pss::without_secrets(holder), reasons});
-    }
+    unknown_namespaces.insert(unknown_namespaces.end(), report.unknown_namespaces.begin(),
+                              report.unknown_namespaces.end());
+    has_workload_or_report = true;
+  }
+
+  void add(const pss::Template& workload, pss::Standard standard) {
+    has_manifest = has_workload_or_report = true;
+    const pss::Words reasons = pss::texts_of(pss::check(workload.pod, standard));
+    if (reasons.empty() && workload.unchecked.empty()) return;
+    records.push_back({.run_id = run_id,
+                       .standard = standard,
+                       .id = workload.id,
+                       .pod = pss::without_secrets(workload.holder),
+                       .reasons = reasons,
+                       .unchecked = workload.unchecked});
   }
 };
 
 Input read_input(const ClassifyArguments& arguments) {
   const pss::Standard standard = arguments.standard.offline();
   Input input;
-  for (const std::string& path : arguments.files) {
-    const std::string bytes = read_file(path);
-    within(display_name(path), [&] { input.add(bytes, standard); });
+  ManifestFiles files(arguments.files);
+  for (const std::string& path : files.paths()) {
+    try {
+      const std::string bytes = read_file(path);
+      within(display_name(path), [&] {
+        if (const auto report = pss::read_report(bytes)) return input.add(*report);
+        const pss::ManifestPods pods = pss::pods_in(bytes);
+        files.report(path, pods);
+        for (const pss::Template& workload : pods.templates) input.add(workload, standard);
+      });
+    } catch (const BadInput& problem) {
+      files.report(problem);
+    }
   }
+  files.report_unchecked_kinds();
+  input.has_problem = files.has_problem();
+  if (input.has_problem) return input;
   if (!input.has_workload_or_report) {
     throw BadInput("no_workload", "the input has no inventory, no Pod and no pod template");
   }
@@ -71,6 +89,7 @@ pss::Images read_images(const std::vector<pss::Record>& records,
   pss::Images images;
   pss::Words references;
   for (const pss::Record& record : records) {
+    if (!record.unchecked.empty()) continue;
     for (const pss::Container& container : pss::read_pod(record.pod).containers) {
       if (images.try_emplace(container.image).second) references.push_back(container.image);
     }
@@ -121,10 +140,12 @@ Exit run_classify(const ClassifyArguments& arguments) {
     throw BadInput("usage", "--model and --model-url go together");
   }
   const Input input = read_input(arguments);
+  if (!input.has_workload_or_report) return Exit::kBadInput;
   const pss::Images images = read_images(input.records, arguments);
   const auto decide = [&](size_t index) {
     pss::Case decided{input.records[index]};
     for (const pss::Container& container : pss::read_pod(decided.record.pod).containers) {
+      if (!decided.record.unchecked.empty()) continue;
       decided.images[container.image] = images.at(container.image);
     }
     decided.classification = pss::classify(decided.record, decided.images);
@@ -144,8 +165,14 @@ Exit run_classify(const ClassifyArguments& arguments) {
   } else {
     input.records.empty() ? print_result("No workload is known to violate.") : summary.print();
   }
-  if (!input.records.empty()) return Exit::kNo;
-  return input.unknown_namespaces.empty() ? Exit::kYes : Exit::kCannotDecide;
+  if (input.has_problem) return Exit::kBadInput;
+  if (std::ranges::any_of(input.records, [](const pss::Record& record) {
+        return record.unchecked.empty() || !record.reasons.empty();
+      })) {
+    return Exit::kNo;
+  }
+  return input.records.empty() && input.unknown_namespaces.empty() ? Exit::kYes
+                                                                   : Exit::kCannotDecide;
 }
 
 }  // namespace
@@ -153,7 +180,8 @@ Exit run_classify(const ClassifyArguments& arguments) {
 void add_pss_classify(Command parent) {
   Command command = parent.subcommand("classify", "What does each violating workload need?");
   ClassifyArguments& arguments = command.state(run_classify);
-  command.required("FILE", arguments.files, "From `pss inventory --json`, or manifests");
+  command.required("FILE", arguments.files,
+                   "From `pss inventory --json`, or manifests, or a folder of them");
   arguments.standard.declare(command, pss::Standard().version_name());
   command.repeated("--oci-layout", arguments.images.layouts, "DIR", "Read images here; repeatable");
   command.flag("--crane", arguments.images.use_crane, "Read other images from their registries");

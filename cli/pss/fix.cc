@@ -12,6 +12,7 @@ namespace {
 struct FixArguments {
   std::string plan;
   RepositoryArguments repository;
+  bool one_branch = false;
   bool json = false;
 };
 
@@ -40,9 +41,7 @@ Exit run_fix(const FixArguments& arguments) {
   Exit exit = plan.unknown_namespaces.empty() ? Exit::kYes : Exit::kCannotDecide;
   const Progress progress("handled", plan.cases.size());
   size_t done = 0;
-  for (const pss::Case& planned : plan.cases) {
-    progress.show(done++);
-    const pss::Result result = pss::fix(planned, plan.cases, workspace);
+  const auto report = [&](const pss::Case& planned, const pss::Result& result) {
     progress.clear();
     const pss::Identity& id = planned.record.id;
     printer.print(id.full_name(),
@@ -56,7 +55,12 @@ Exit run_fix(const FixArguments& arguments) {
     const bool has_branch = !result.request.branch.empty();
     summary.add(id.namespace_name, has_branch ? "proposed" : result.status);
     if (!has_branch && result.status != "fixed_in_git") exit = Exit::kNo;
-  }
+    progress.show(++done);
+  };
+  progress.show(done);
+  pss::fix(plan.cases, workspace,
+           arguments.one_branch ? pss::Branches::kOne : pss::Branches::kForEachFile, report);
+  progress.clear();
   print_unknown_namespaces(plan.unknown_namespaces, arguments.json);
   if (!arguments.json) summary.print();
   return printer.exit(exit);
@@ -65,10 +69,11 @@ Exit run_fix(const FixArguments& arguments) {
 }  // namespace
 
 void add_pss_fix(Command parent) {
-  Command command = parent.subcommand("fix", "Propose each manifest_fix as a Git branch");
+  Command command = parent.subcommand("fix", "Propose the manifest_fixes as Git branches");
   FixArguments& arguments = command.state(run_fix);
   command.required("PLAN", arguments.plan, "From `pss classify --json`");
   arguments.repository.declare(command);
+  command.flag("--one-branch", arguments.one_branch, "Make one branch, and not one for each file");
   command.flag("--json", arguments.json, "Print one JSON object for each workload");
   command.footer("It changes no cluster, no work tree and no existing branch.");
 }

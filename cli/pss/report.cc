@@ -29,6 +29,7 @@ void print_table(const std::vector<pss::Words>& rows) {
 }
 
 void Summary::add(const std::string& namespace_name, std::string_view outcome) {
+  if (!pss::is_among(outcome, outcomes_)) outcomes_.emplace_back(outcome);
   ++counts_[namespace_name.empty() ? "(none)" : namespace_name][std::string(outcome)];
 }
 
@@ -62,13 +63,16 @@ ResultPrinter::ResultPrinter(const RepositoryArguments& arguments, const pss::Wo
   if (failure) throw BadInput("cannot_write", printable(folder_) + ": " + failure.message());
 }
 
-std::string ResultPrinter::save(const std::string& name, const pss::Result& result) const {
+std::string ResultPrinter::save(const std::string& name, const pss::Result& result) {
   const pss::PullRequest& request = result.request;
   if (folder_.empty() || request.body.empty()) return "";
   const std::string label =
       request.branch.empty() ? pss::branch_name(result.status, name, name) : request.branch;
   std::string path = fmt::format("{}/{}.md", folder_, replaced(label, "/", "-"));
-  write_file(path, request.body);
+  // Many workloads may share a branch.
+  if (request.branch.empty() || saved_branches_.insert(request.branch).second) {
+    write_file(path, request.body);
+  }
   return path;
 }
 
@@ -96,7 +100,7 @@ void ResultPrinter::print(const std::string& name, const Json::Object& subject,
   add("why", result.why);
   for (const auto& [key, value] : details) add(key, value);
   add("title", result.request.title);
-  add("body", result.request.body);
+  add("body", result.request.branch.empty() ? result.request.body : result.request.short_body());
   print_result(Json(object).dump());
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -12,7 +13,8 @@ namespace verbatim::cli {
 // After an empty line, in aligned columns. The cells are escaped here.
 void print_table(const std::vector<pss::Words>& rows);
 
-// Counts workloads by namespace and by outcome.
+// Counts workloads by namespace and by outcome. An outcome that is not listed gets a column once it
+// occurs.
 class Summary {
  public:
   explicit Summary(pss::Words outcomes) : outcomes_(std::move(outcomes)) {}
@@ -40,9 +42,10 @@ class ResultPrinter {
   Exit exit(Exit otherwise) const { return failed_to_open_ ? Exit::kCannotDecide : otherwise; }
 
  private:
-  std::string save(const std::string& name, const pss::Result& result) const;
+  std::string save(const std::string& name, const pss::Result& result);
 
   std::string folder_;  // Empty if no text is saved.
+  std::set<std::string> saved_branches_;
   bool json_;
   bool failed_to_open_ = false;
 };

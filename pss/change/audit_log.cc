@@ -1,75 +1,43 @@
 #include "pss/change/audit_log.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <unistd.h>
-#include <zlib.h>
 
-#include <array>
-#include <memory>
-#include <system_error>
+#include <utility>
 
 #include "base/escape.h"
 #include "base/file.h"
-#include "base/text.h"
 #include "base/utf8.h"
+#include "pss/change/json_stream.h"
 #include "pss/standard.h"
 #include "pss/words.h"
 
 namespace verbatim::pss {
 namespace {
 
-constexpr size_t kLinesPerReport = 10'000;
+constexpr size_t kValuesPerReport = 10'000;
 
-// The lines of a file that may be gzipped.
-class Lines {
- public:
-  explicit Lines(const std::string& path)
-      : file_(path == "-" ? gzdopen(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), "rb")
-                          : gzopen(path.c_str(), "rbe"),
-              gzclose) {
-    if (!file_) refuse(std::generic_category().message(errno));
+// The events that a query did not return would pass for a quiet time.
+void require_whole_query(const Field& answer) {
+  const std::string status = answer["status"].text();
+  if (answer["status"] && status != "Complete") {
+    throw answer.error("audit_log", "the query's status is " + quote_start(status) +
+                                        "; get its results again once it is Complete");
   }
-
-  // Nothing at the end. Valid until the next call.
-  std::optional<std::string_view> next() {
-    size_t end = buffer_.find('\n', at_);
-    while (end == buffer_.npos) {
-      buffer_.erase(0, std::exchange(at_, 0));
-      const size_t searched = buffer_.size();
-      if (!fill() && buffer_.empty()) return std::nullopt;
-      end = buffer_.size() == searched ? searched - 1 : buffer_.find('\n', searched);
-    }
-    const size_t begin = std::exchange(at_, end + 1);
-    return std::string_view(buffer_).substr(begin, at_ - begin);
+  const std::string count = answer["statistics"]["recordsMatched"].json().dump();
+  const std::optional<int64_t> matched = number_in(count.substr(0, count.find('.')));
+  const size_t returned = answer["results"].items().size();
+  if (matched && std::cmp_greater(*matched, returned)) {
+    throw answer.error("audit_log",
+                       fmt::format("the query matched {} events, but returned only {}; query "
+                                   "shorter periods, or export the log",
+                                   *matched, returned));
   }
+}
 
-  std::string rest() {
-    while (fill()) {
-    }
-    return buffer_.substr(std::exchange(at_, buffer_.size()));
-  }
-
- private:
-  [[noreturn]] static void refuse(const std::string& cause) {
-    throw BadInput("cannot_read", "cannot read: " + cause);
-  }
-
-  bool fill() {
-    std::array<char, 65536> block;
-    const int size = gzread(file_.get(), block.data(), block.size());
-    int code = Z_OK;
-    const char* message = gzerror(file_.get(), &code);
-    if (size < 0 || code != Z_OK) refuse(printable(message));
-    buffer_.append(block.data(), static_cast<size_t>(size));
-    if (buffer_.size() > kMaxFileSize) refuse("one JSON value is over 64 MiB; export JSON Lines");
-    return size > 0;
-  }
-
-  std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;
-  std::string buffer_;
-  size_t at_ = 0;
-};
+// In `get-query-results`, an event is a list of fields, each with its name and its value.
+bool is_query_row(const std::vector<Field>& items) {
+  return !items.empty() && items[0].json().is_object() && items[0]["field"];
+}
 
 bool is_dry_run(const std::string& uri) {
   const size_t query = uri.find('?');
@@ -80,19 +48,11 @@ bool is_dry_run(const std::string& uri) {
 
 void AuditLog::read(const std::string& path, const std::function<void(size_t)>& on_progress) {
   within(display_name(path), [&] {
-    Lines lines(path);
-    size_t number = 0;
-    while (const std::optional<std::string_view> line = lines.next()) {
-      if (++number == 1 && (line->starts_with("\xFF\xFE") || line->starts_with("\xFE\xFF"))) {
-        throw BadInput("audit_log", "this is UTF-16; save it as UTF-8");
-      }
-      within(fmt::format("line {}", number), [&] {
-        std::string text = decode_text_file(*line);
-        // The AWS command line prints one value over many lines.
-        if (is_among(utf8::trim(text), {"{", "["})) text += lines.rest();
-        add_text(text);
-      });
-      if (number % kLinesPerReport == 0) on_progress(events_);
+    JsonStream stream(path);
+    size_t count = 0;
+    while (const std::optional<JsonStream::Piece> piece = stream.next()) {
+      within(fmt::format("line {}", piece->line), [&] { add_text(piece->text); });
+      if (++count % kValuesPerReport == 0) on_progress(events_);
     }
   });
 }
@@ -112,10 +72,23 @@ void AuditLog::add_text(std::string_view text) {
 
 void AuditLog::add_value(const Field& value) {
   if (value.json().is_array()) {
-    for (const Field& item : value.items()) add_value(item);
+    const std::vector<Field> items = value.items();
+    if (is_query_row(items)) {
+      for (const Field& item : items) {
+        if (item["field"].text() == "@message") return add_text(item["value"].text());
+      }
+      throw value.error("audit_log", "this row has no @message; add it to the query's fields");
+    }
+    for (const Field& item : items) add_value(item);
     return;
   }
   if (value["auditID"]) return add_event(value);
+  // CloudWatch sends these to a subscription, to see whether it can be reached.
+  if (value["messageType"].text() == "CONTROL_MESSAGE") return;
+  if (value["results"]) {
+    require_whole_query(value);
+    return add_value(value["results"]);
+  }
   // An EventList; and CloudWatch's filter-log-events, subscriptions and Logs Insights.
   for (const char* key : {"items", "events", "logEvents", "message", "@message"}) {
     if (!value[key]) continue;

@@ -25,7 +25,7 @@ class AuditLog {
   };
 
   // Adds a file, gzipped or not: events as the server writes them, or exported from CloudWatch.
-  // Reports the events so far now and then. Throws BadInput for any line that is none of these.
+  // Reports the events so far now and then. Throws BadInput for anything that is none of these.
   void read(const std::string& path, const std::function<void(size_t)>& on_progress);
 
   size_t events() const { return events_; }

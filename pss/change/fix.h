@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "pss/change/workspace.h"
@@ -7,8 +8,12 @@
 
 namespace verbatim::pss {
 
-// Acts on one case of a plan. Besides those of Workspace::propose(), the status is "fixed_in_git",
-// "refused", "issue", "isolate" or "unknown". Throws only if Git cannot be written.
-Result fix(const Case& planned, const std::vector<Case>& plan, const Workspace& workspace);
+enum class Branches { kForEachFile, kOne };
+
+// Acts on a plan, and reports on each case in order. Besides those of Workspace::propose(), the
+// status is "fixed_in_git", "refused", "issue", "isolate" or "unknown". Throws only if Git cannot
+// be written.
+void fix(const std::vector<Case>& plan, const Workspace& workspace, Branches branches,
+         const std::function<void(const Case&, const Result&)>& report);
 
 }  // namespace verbatim::pss

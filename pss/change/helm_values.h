@@ -1,13 +1,28 @@
 #pragma once
 
-#include "pss/change/workspace.h"
+#include <map>
+#include <string>
+#include <vector>
+
+#include "pss/change/source.h"
 #include "pss/classify/patch.h"
 
 namespace verbatim::pss {
 
-// The last values file of a Helm release, edited so that a workload may get `patch`.
-// Throws Error if the chart has no value for one of its containers.
-FileChange change_helm_values(const Repository& repository, Workspace::Match match,
-                              const Patch& patch);
+// Which of a Helm release's values, its subcharts' included, is each container's securityContext.
+class HelmValues {
+ public:
+  HelmValues(const Repository& repository, const Source& release);
+
+  // Those of a workload, from the start of a file of values.
+  std::vector<manifest::Path> paths_of(const Identity& workload) const;
+
+  // Throws BadInput if the chart has no value for one of the containers.
+  std::vector<manifest::Edit> edits_of(const Identity& workload, const Patch& patch) const;
+
+ private:
+  std::map<Identity, std::map<std::string, manifest::Path>> paths_;  // Then by container.
+  std::string failure_;  // Why the chart could not be asked.
+};
 
 }  // namespace verbatim::pss

@@ -7,6 +7,7 @@
 #include "base/escape.h"
 #include "base/file.h"
 #include "manifest/edit.h"
+#include "manifest/object.h"
 
 namespace verbatim::pss {
 namespace {
@@ -62,7 +63,7 @@ void require_only_effect(const FileChange& change, Match match, const std::vecto
                          const Workspace& workspace) {
   Json expected = match.object->body;
   for (const auto& [path, value] : edits) expected = manifest::with_value(expected, path, value);
-  const std::vector<Workspace::Difference> effect = workspace.effect_of(change);
+  const std::vector<Workspace::Difference> effect = workspace.effect_of({change});
   if (effect.size() != 1 || effect[0].before != match.object ||
       effect[0].after.dump() != expected.dump()) {
     throw BadInput("side_effect", "rendered again, the labels do not reach just this namespace");
@@ -74,8 +75,8 @@ FileChange find_change(Match match, const std::vector<Edit>& edits, const Worksp
   const bool may_be_renamed = match.source->kind == Source::Kind::kKustomization;
   Words refusals;
   for (const std::string& file : match.source->files) {
-    const manifest::Manifest objects =
-        manifest::read_manifest(read_file(workspace.repository().copy_of(file)));
+    const manifest::Manifest objects = manifest::read_manifest(
+        read_file(workspace.repository().copy_of(file)), [](const BadInput&) {});
     for (const auto& [kind, node] : objects.other_objects) {
       if (kind != "Namespace") continue;
       const Json object = manifest::to_json(*node);
@@ -140,7 +141,7 @@ Result Ramp::run(const std::string& namespace_name, const Workspace& workspace) 
     return {"refused", error.what()};
   }
   return workspace.propose(
-      change, request_for(*this, namespace_name, evidence, workspace.repository().base_branch()));
+      {change}, request_for(*this, namespace_name, evidence, workspace.repository().base_branch()));
 }
 
 Words namespaces_in(const Workspace& workspace) {

@@ -23,7 +23,31 @@ std::string without_newline(std::string text) {
 
 std::string line_from(const Program& program) { return without_newline(program.output()); }
 
+// The first line of `after` in which it differs from `before`, without its end.
+std::string first_new_line(std::string_view before, std::string_view after) {
+  const auto same = static_cast<size_t>(std::ranges::mismatch(before, after).in2 - after.begin());
+  const size_t at = after.find_first_not_of("\r\n", same);
+  if (at == after.npos) return "";
+  const size_t begin = after.rfind('\n', at) + 1;  // npos wraps to 0.
+  return std::string(after.substr(begin, after.find_first_of("\r\n", at) - begin));
+}
+
+// Other processes can read a command's words.
+std::string without_password(std::string url) {
+  if (!url.starts_with("https://") && !url.starts_with("http://")) return url;
+  const size_t host = url.find("//") + 2;
+  const size_t at = url.substr(0, url.find('/', host)).rfind('@');
+  return at == url.npos ? url : url.erase(host, at + 1 - host);
+}
+
 }  // namespace
+
+std::string PullRequest::short_body() const {
+  constexpr size_t kMaxSize = 60'000;
+  if (body.size() <= kMaxSize) return body;
+  const size_t end = body.rfind('\n', kMaxSize) + 1;  // npos wraps to 0.
+  return body.substr(0, end) + "\nThe rest is in the commit's message.\n";
+}
 
 Repository::Repository(const std::string& folder, const std::optional<std::string>& base)
     : root_(folder) {
@@ -91,10 +115,32 @@ std::optional<PullRequest> Repository::find_branch(const std::string& branch) co
                      without_newline(message.substr(std::min(end + 2, message.size())))};
 }
 
-void Repository::commit(const FileChange& change, const PullRequest& request) const {
-  const std::string blob = line_from(git({"hash-object", "-w", "--stdin"}, change.bytes));
+// By content, since a merge may have been squashed, and a revert may be written by hand.
+std::optional<std::string> Repository::last_revert_of(
+    const std::vector<FileChange>& changes) const {
+  constexpr size_t kMaxSearched = 4096;  // A file of JSON may be one line.
+  const auto& [path, bytes] = changes.at(0);
+  const std::string line = first_new_line(committed_bytes(path), bytes).substr(0, kMaxSearched);
+  if (line.empty()) return std::nullopt;
+  const std::string log =
+      git({"--literal-pathspecs", "log", "--first-parent", "-m", "--patch", "--unified=0", "--text",
+           "--no-color", "--no-ext-diff", "--no-textconv", "--no-show-signature", "--no-follow",
+           "--format=%x00%H", "-S" + line, base_commit_, "--", path})
+          .output();
+  for (const std::string& commit : words_of(log, {"\0", 1})) {
+    if (commit.find("\n-" + line) != commit.npos) return commit.substr(0, 8);
+  }
+  return std::nullopt;
+}
+
+void Repository::commit(const std::vector<FileChange>& changes, const PullRequest& request) const {
   git({"read-tree", base_commit_}).output();
-  git({"update-index", "--cacheinfo", modes_.at(change.path), blob, change.path}).output();
+  std::string entries;
+  for (const auto& [path, bytes] : changes) {
+    const std::string blob = line_from(git({"hash-object", "-w", "--stdin"}, bytes));
+    entries += fmt::format("{} {}\t{}", modes_.at(path), blob, path) + '\0';
+  }
+  git({"update-index", "-z", "--index-info"}, entries).output();
   Words arguments = {"commit-tree", line_from(git({"write-tree"})), "-p", base_commit_};
   // Unlike `git commit`, commit-tree ignores this setting.
   if (git({"config", "--type=bool", "commit.gpgSign"}).run().out == "true\n") {
@@ -105,19 +151,28 @@ void Repository::commit(const FileChange& change, const PullRequest& request) co
   git({"update-ref", "refs/heads/" + request.branch, commit, ""}).output();
 }
 
+// Left to itself, gh prefers a remote named upstream. With only origin it needs no telling, and it
+// then also understands SSH's aliases for hosts.
+Words Repository::gh_options_for(const std::string& remote) const {
+  if (remote == "origin" && line_from(git({"remote"})) == remote) return {};
+  return {"--repo=" + without_password(line_from(git({"ls-remote", "--get-url", "--", remote})))};
+}
+
 std::string Repository::open(const PullRequest& request, const std::string& remote) const {
-  const std::string head = "--head=" + request.branch;
-  const Json known = Json::parse(
-      Program{.words = {"gh", "pr", "list", head, "--state=all", "--json=url"}, .folder = root_}
-          .output());
+  Words options = gh_options_for(remote);
+  options.push_back("--head=" + request.branch);
+  Words list = {"gh", "pr", "list", "--state=all", "--json=url"};
+  append(list, options);
+  const Json known = Json::parse(Program{.words = list, .folder = root_}.output());
   const std::vector<Field> earlier = Field(known).items();
   if (!earlier.empty()) return earlier[0]["url"].text();
   git({"push", "--", remote, fmt::format("refs/heads/{0}:refs/heads/{0}", request.branch)})
       .output();
-  Words words = {"gh", "pr", "create", head, "--title=" + request.title, "--body-file=-"};
+  Words words = {"gh", "pr", "create", "--title=" + request.title, "--body-file=-"};
+  append(words, options);
   if (!base_branch_.empty()) words.push_back("--base=" + base_branch_);
   if (request.is_draft) words.emplace_back("--draft");
-  return line_from({.words = words, .input = request.body, .folder = root_});
+  return line_from({.words = words, .input = request.short_body(), .folder = root_});
 }
 
 std::string branch_name(std::string_view step, std::string name, std::string_view purpose) {

@@ -20,6 +20,9 @@ struct PullRequest {
   std::string title;
   std::string body;
   bool is_draft = false;
+
+  // The body, cut to what GitHub takes.
+  std::string short_body() const;
 };
 
 // One commit of a Git repository, and a scratch copy of its files. The user's work tree, index and
@@ -48,13 +51,16 @@ class Repository {
 
   // The title and body of a branch's last commit, if there is such a branch.
   std::optional<PullRequest> find_branch(const std::string& branch) const;
+  // The newest commit, abbreviated, that took out a line which `changes` would put in.
+  std::optional<std::string> last_revert_of(const std::vector<FileChange>& changes) const;
   // A new branch with one commit, whose message is the title and the body.
-  void commit(const FileChange& change, const PullRequest& request) const;
+  void commit(const std::vector<FileChange>& changes, const PullRequest& request) const;
   // Pushes the branch and opens its pull request, unless it has one. Returns the URL.
   std::string open(const PullRequest& request, const std::string& remote) const;
 
  private:
   Program git(const Words& arguments, std::string input = "") const;
+  Words gh_options_for(const std::string& remote) const;
 
   ScratchFolder scratch_;
   std::string root_;

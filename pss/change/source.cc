@@ -1,14 +1,14 @@
 #include "pss/change/source.h"
 
-#include <fmt/core.h>
-
 #include <filesystem>
-#include <set>
 
 #include "base/escape.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "manifest/documents.h"
 #include "manifest/typed.h"
+#include "pss/change/kustomization.h"
+#include "pss/manifest_pods.h"
 
 namespace verbatim::pss {
 namespace {
@@ -16,127 +16,81 @@ namespace {
 namespace fs = std::filesystem;
 using Kind = Source::Kind;
 
-constexpr std::string_view kKustomizationNames[] = {"kustomization.yaml", "kustomization.yml",
-                                                    "Kustomization"};
-
 std::string path_in(const std::string& folder, std::string_view name) {
   return normal_path(fs::path(folder) / name);
 }
 
-Rendering rendering_of(std::string_view bytes) {
-  const manifest::Manifest objects = manifest::read_manifest(bytes);
+// For an object that has no single meaning, such as one with a repeated key. A change still shows.
+Json as_written(const manifest::Node& node) {
+  Json::Array parts(1, node.text);
+  for (const manifest::NodePointer& child : node.children) parts.push_back(as_written(*child));
+  return parts;
+}
+
+void add_object(const manifest::Object& object, Rendering& rendering) {
+  const manifest::Workload named = object.part(nullptr);
+  const Identity id{named.namespace_name, named.kind, named.name};
+  try {
+    const std::vector<Template> templates = templates_of(object);
+    if (templates.empty()) {
+      return rendering.push_back(
+          {id, object.kind == "Secret" ? Json() : manifest::to_json(*object.node)});
+    }
+    const auto hook = manifest::find_annotation(*object.node, "helm.sh/hook");
+    for (const Template& workload : templates) {
+      const Json::Object body = {{"metadata", without_secrets(workload.holder).at("metadata")},
+                                 {"spec", workload.holder.at("spec")}};
+      rendering.push_back({workload.id, body, true, hook && hook->text.starts_with("test")});
+    }
+  } catch (const BadInput& error) {
+    const bool matters =
+        object.needs_template() || !object.workloads.empty() || object.kind == "Namespace";
+    rendering.push_back(
+        {.id = id, .body = as_written(*object.node), .problem = matters ? error.what() : ""});
+  }
+}
+
+// A file is edited exactly, so one may go on past what is not even an object. In what a tool makes,
+// a change to that would not be noticed.
+Rendering rendering_of(std::string_view bytes, Kind kind) {
   Rendering rendering;
-  for (const Template& workload : templates_in(objects)) {
-    const Json::Object body = {{"metadata", without_secrets(workload.holder).at("metadata")},
-                               {"spec", workload.holder.at("spec")}};
-    const auto hook =
-        manifest::find_annotation(*objects.workloads[rendering.size()].object, "helm.sh/hook");
-    rendering.push_back({workload.id, body, true, hook && hook->text.starts_with("test")});
+  std::vector<BadInput> problems;
+  const auto note = [&](const BadInput& problem) { problems.push_back(problem); };
+  manifest::visit_documents(bytes, [&](const manifest::NodePointer& document) {
+    visit_objects(
+        document, [&](const manifest::Object& object) { add_object(object, rendering); }, note);
+  });
+  if (!problems.empty() && (kind != Kind::kManifest || rendering.empty())) {
+    throw BadInput(problems[0]);
   }
-  for (const auto& [kind, node] : objects.other_objects) {
-    const Json object = manifest::to_json(*node);
-    const Field metadata = Field(object)["metadata"];
-    rendering.push_back({{metadata["namespace"].text(), kind, metadata["name"].text()},
-                         kind == "Secret" ? Json() : object});
-  }
+  for (const BadInput& problem : problems) rendering.push_back({.problem = problem.what()});
   return rendering;
 }
 
-class Kustomizations {
- public:
-  explicit Kustomizations(const Repository& repository) : repository_(repository) {
-    for (const std::string& path : repository.files()) {
-      const fs::path file(path);
-      if (is_among(file.filename().string(), kKustomizationNames)) {
-        files_[file.parent_path()] = path;
-      }
-      if (file.filename() == "Chart.yaml") charts_.insert(file.parent_path());
-    }
-  }
-
-  std::vector<Source> roots() {
-    std::vector<Source> sources;
-    for (const auto& [folder, file] : files_) {
-      Source& source = sources.emplace_back(Source{Kind::kKustomization, folder});
-      std::set<std::string> seen;
-      try {
-        collect(folder, source, seen);
-      } catch (const BadInput& error) {
-        source.problem = error.what();
-      }
-    }
-    std::erase_if(sources, [&](const Source& source) { return included_.contains(source.path); });
-    return sources;
-  }
-
-  // Whether a file belongs to a kustomization or a chart. Call roots() first.
-  bool claims(const std::string& path) const {
-    for (fs::path folder = path; !folder.empty();) {
-      folder = folder.parent_path();
-      if (files_.contains(folder) || charts_.contains(folder)) return true;
-    }
-    return included_.contains(path);
-  }
-
- private:
-  void collect(const std::string& folder, Source& source, std::set<std::string>& seen) {
-    if (!seen.insert(folder).second) return;
-    const std::string& file = files_.at(folder);
-    const Words entries = within(file, [&] { return entries_of(file); });
-    for (const std::string& entry : entries) {
-      const std::string named = path_in(folder, entry);
-      const std::string path = normal_path(repository_.without_links(named));
-      // The copy has no links to render through, but an edit of the target still reaches this.
-      if (path != named) {
-        source.problem =
-            fmt::format("{}: {} goes through a symbolic link", printable(file), quote_start(entry));
-      }
-      included_.insert(path);
-      if (files_.contains(path)) {
-        collect(path, source, seen);
-      } else if (repository_.has_file(path)) {
-        source.files.push_back(path);
-      } else {
-        // Kustomize would download it, and what it finds can change under a pull request.
-        source.problem =
-            fmt::format("{}: {} is not in the repository", printable(file), quote_start(entry));
-      }
-    }
-  }
-
-  Words entries_of(const std::string& file) const {
-    const Json documents = manifest::to_json(
-        manifest::read_documents(decode_text_file(read_file(repository_.copy_of(file)))));
-    Words entries;
-    for (const Field& document : Field(documents).items()) {
-      for (const char* key : {"resources", "bases", "components"}) {
-        append(entries, document[key].texts());
-      }
-    }
-    return entries;
-  }
-
-  const Repository& repository_;
-  std::map<std::string, std::string> files_;  // By folder.
-  std::set<std::string> charts_;
-  std::set<std::string> included_;
-};
-
 }  // namespace
+
+std::string Source::helm_template(const Repository& repository, const Words& options) const {
+  Words words = {"helm", "template", release, repository.copy_of(path),
+                 "--namespace=" + namespace_name};
+  for (size_t i = 1; i < files.size(); ++i) {
+    words.push_back("--values=" + repository.copy_of(files[i]));
+  }
+  append(words, options);
+  return Program{words}.output();
+}
 
 Rendering Source::render(const Repository& repository, const std::string& more_values) const {
   if (!problem.empty()) throw BadInput("cannot_render", problem);
   const std::string copy = repository.copy_of(path);
-  if (kind == Kind::kManifest) return rendering_of(read_file(copy));
+  if (kind == Kind::kManifest) return rendering_of(read_file(copy), kind);
   if (kind == Kind::kKustomization) {
-    return rendering_of(Program{{"kubectl", "kustomize", copy}}.output());
+    // It would clone "github.com/a/b" even where a folder has that name.
+    const Program kustomize{.words = {"kubectl", "kustomize", copy},
+                            .environment = environment_with({"GIT_ALLOW_PROTOCOL=none"})};
+    return rendering_of(kustomize.output(), kind);
   }
-  Words words = {"helm", "template", release, copy, "--namespace=" + namespace_name};
-  for (size_t i = 1; i < files.size(); ++i) {
-    words.push_back("--values=" + repository.copy_of(files[i]));
-  }
-  if (!more_values.empty()) words.push_back("--values=" + more_values);
-  Rendering rendering = rendering_of(Program{words}.output());
+  const Words options = more_values.empty() ? Words() : Words{"--values=" + more_values};
+  Rendering rendering = rendering_of(helm_template(repository, options), kind);
   for (Rendered& object : rendering) {
     if (object.is_workload && object.id.namespace_name.empty()) {
       object.id.namespace_name = namespace_name;
@@ -157,12 +111,19 @@ bool Source::mentions(const Repository& repository, const std::string& name) con
   });
 }
 
-std::vector<Source> find_sources(const Repository& repository) {
+std::vector<Source> find_sources(const Repository& repository, const Words& named) {
+  const auto is_in_chart = [&](fs::path folder) {
+    while (!folder.empty()) {
+      folder = folder.parent_path();
+      if (repository.has_file(folder / "Chart.yaml")) return true;
+    }
+    return false;
+  };
   Kustomizations kustomizations(repository);
-  std::vector<Source> sources = kustomizations.roots();
+  std::vector<Source> sources = kustomizations.roots(named);
   for (const std::string& path : repository.files()) {
     if (is_among(fs::path(path).extension().string(), {".yaml", ".yml", ".json"}) &&
-        !kustomizations.claims(path)) {
+        !kustomizations.claims(path) && !is_in_chart(path)) {
       sources.push_back({Kind::kManifest, path, {path}});
     }
   }

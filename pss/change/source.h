@@ -18,6 +18,7 @@ struct Rendered {
   Json body;
   bool is_workload = false;
   bool is_helm_test = false;
+  std::string problem;  // Why its pods cannot be judged. Safe on a terminal.
 };
 
 using Rendering = std::vector<Rendered>;
@@ -34,15 +35,22 @@ struct Source {
   std::string namespace_name;
   std::string problem;  // Why it cannot be rendered, if that is known. Safe on a terminal.
 
+  // `path`, or "." for the root.
+  std::string place() const { return path.empty() ? "." : path; }
+
   // From the scratch copy, with one more file of values. Throws BadInput and CannotDecide.
   Rendering render(const Repository& repository, const std::string& more_values = "") const;
+
+  // What Helm prints for a release, with more options.
+  std::string helm_template(const Repository& repository, const Words& options) const;
 
   // For one that cannot be rendered: whether its files or its folder have a namespace's name.
   bool mentions(const Repository& repository, const std::string& name) const;
 };
 
-// Each kustomization that no other includes, and each YAML or JSON file outside those and charts.
-std::vector<Source> find_sources(const Repository& repository);
+// Each kustomization that is `named` or that no other includes, and each YAML or JSON file outside
+// kustomizations and charts.
+std::vector<Source> find_sources(const Repository& repository, const Words& named);
 
 // From NAMESPACE/RELEASE=CHART[,VALUES...]. Throws BadInput.
 Source helm_release(std::string_view description, const Repository& repository);

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "base/escape.h"
 
 namespace verbatim::pss {
@@ -56,7 +58,14 @@ std::string consequences(const Fixed& fixed) {
     text +=
         "These fields of a " + id.kind + " cannot be updated: delete it and create it again.\n\n";
   }
-  if (fixed.invalidates_initdata()) return text + initdata_steps(id);
+  if (fixed.invalidates_initdata()) {
+    if (std::ranges::count(fixed.patch, "allowPrivilegeEscalation", &Setting::field) > 0) {
+      text +=
+          "Under Kata's Go runtime, the new policy will deny every `kubectl exec` and exec probe, "
+          "since that runtime sends them without no-new-privileges.\n\n";
+    }
+    return text + initdata_steps(id);
+  }
   if (read_pod(fixed.before->body).is_confidential()) {
     text += "The pod's init-data stays valid: no policy holds these fields.\n\n";
   }
@@ -79,8 +88,17 @@ Words lines_of(const Patch& patch) {
   return lines;
 }
 
-PullRequest fix_request(const std::vector<Fixed>& fixed, const std::string& file,
+PullRequest fix_request(std::vector<Fixed> fixed, const Words& files,
                         const Words& still_violating) {
+  // Several overlays may make the same workload.
+  std::set<std::string> seen;
+  std::erase_if(fixed, [&](const Fixed& one) {
+    return !seen.insert(one.planned->record.id.full_name() + json_of(one.patch).dump() +
+                        (one.invalidates_initdata() ? "init-data" : ""))
+                .second;
+  });
+  // What must be done before merging comes first, where a long text is not cut.
+  std::ranges::stable_partition(fixed, &Fixed::invalidates_initdata);
   const Case& first = *fixed.at(0).planned;
   PullRequest request{.title = printable(fmt::format(
                           "Make {}{} meet {}", first.record.id.full_name(),
@@ -90,12 +108,12 @@ PullRequest fix_request(const std::vector<Fixed>& fixed, const std::string& file
                     code_block(lines_of(one.patch)) + consequences(one);
     request.is_draft |= one.invalidates_initdata();
   }
-  request.body += "Edited:\n" + code_block({file}) +
-                  "Everything made from that file was rendered again. Only these values changed, "
+  request.body += "Edited:\n" + code_block(files) +
+                  "Everything made from these files was rendered again. Only these values changed, "
                   "and the result passes the check. Nothing was run: test it for setuid programs "
                   "and for system calls that the default seccomp profile blocks.\n\n";
   if (!still_violating.empty()) {
-    request.body += "Still violating, from the same source:\n" + code_block(still_violating);
+    request.body += "Without a fix, from the same source:\n" + code_block(still_violating);
   }
   request.body += run_line(first);
   return request;

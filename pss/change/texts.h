@@ -18,9 +18,8 @@ struct Fixed {
   bool invalidates_initdata() const;
 };
 
-// Without its branch. `still_violating` are the other workloads of the same source.
-PullRequest fix_request(const std::vector<Fixed>& fixed, const std::string& file,
-                        const Words& still_violating);
+// Without its branch. `still_violating` are the workloads of the same sources that get no fix.
+PullRequest fix_request(std::vector<Fixed> fixed, const Words& files, const Words& still_violating);
 
 PullRequest image_issue(const Case& planned);
 PullRequest isolation_advice(const Case& planned);

@@ -42,6 +42,7 @@ class Workspace {
     std::string text;  // Safe on a terminal.
   };
   struct Difference {
+    const Source* source;
     const Rendered* before;
     Json after;
   };
@@ -51,24 +52,31 @@ class Workspace {
 
   const Repository& repository() const { return repository_; }
 
+  const std::vector<Source>& sources() const { return sources_; }
   // Every object under the chosen paths.
   const std::vector<Match>& objects() const { return objects_; }
-  // Each source there that could not be rendered, and why.
+  // Each source there that could not be rendered, or object that could not be read, and why.
   const std::vector<Problem>& problems() const { return problems_; }
 
-  // Throws BadInput unless there is just one: no_source or several_sources.
-  Match only(const std::vector<Match>& matches) const;
+  // Those whose source is itself one of the chosen paths, and not just below one; or else all.
+  std::vector<Match> preferred(const std::vector<Match>& matches) const;
+  // Throws BadInput unless just one is preferred: no_source or several_sources.
+  Match only(const std::vector<Match>& candidates) const;
 
-  // What `change` does to all that is rendered from its file, under any path. Throws Error if one
-  // of those sources cannot be rendered, if objects come or go, or if SOPS has sealed the file.
-  std::vector<Difference> effect_of(const FileChange& change) const;
+  // Throws Error if SOPS has sealed the file, or if something that is made from it, under any path,
+  // cannot be rendered.
+  void require_editable(const std::string& file) const;
+  // What `changes` do to all that is made from their files. Throws Error if that can then not be
+  // rendered, or if objects come or go.
+  std::vector<Difference> effect_of(const std::vector<FileChange>& changes) const;
 
   // "proposed", "already_proposed" or "would_propose".
-  Result propose(const FileChange& change, const PullRequest& request) const;
+  Result propose(const std::vector<FileChange>& changes, PullRequest request) const;
 
  private:
   bool is_chosen(const Source& source) const;
   const Rendering& rendering_of(const Source& source) const;
+  void add_differences(const Source& source, std::vector<Difference>& differences) const;
 
   WorkspaceOptions options_;
   Repository repository_;

@@ -124,6 +124,10 @@ std::optional<std::string> objection_to(const Patch& patch, const Json& holder,
       return name + ": " + *why;
     }
     if (const auto why = loosening(container, before, after)) return name + ": " + *why;
+    if (container.security.allow_privilege_escalation !=
+        after.find_container(container.name)->security.allow_privilege_escalation) {
+      if (const auto why = denial_of_execs(container, before)) return name + ": " + *why;
+    }
   }
   const Violations left = check(after, standard);
   if (!left.empty()) return "the pod would still violate: " + printable(joined(texts_of(left)));
@@ -155,14 +159,25 @@ bool must_be_non_root(const Container& container, const Pod& pod) {
   return container.security.run_as_non_root.value_or(pod.security.run_as_non_root == true);
 }
 
+std::optional<std::string> denial_of_execs(const Container& container, const Pod& pod) {
+  if (!pod.is_confidential() || container.exec_handlers.empty()) return std::nullopt;
+  return fmt::format(
+      "under allowPrivilegeEscalation: false, a new policy would deny the exec of its {}, since "
+      "Kata's Go runtime sends each exec without no-new-privileges",
+      joined(container.exec_handlers, " and "));
+}
+
 bool may_change_ownership(const Container& container, const Pod& pod, const Images& images) {
   if (!container.is_init()) return false;
   if (!container.ownership_commands.empty() || is_among("CHOWN", container.security.add)) {
     return true;
   }
   // Its script cannot be seen from here.
-  const std::optional<int64_t> user = run_as_user(container, pod);
-  return container.mounts_volumes && (user ? user == 0 : image_of(container, images).is_root());
+  if (!container.mounts_volumes) return false;
+  if (const std::optional<int64_t> user = run_as_user(container, pod)) return user == 0;
+  // That an image works as some UID does not show that it was not root when it prepared the volume.
+  const Image& image = image_of(container, images);
+  return image.is_root() || (!image.user && image.safe_user && !must_be_non_root(container, pod));
 }
 
 }  // namespace verbatim::pss

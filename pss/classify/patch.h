@@ -54,6 +54,9 @@ const Image& image_of(const Container& container, const Images& images);
 std::optional<int64_t> run_as_user(const Container& container, const Pod& pod);
 bool must_be_non_root(const Container& container, const Pod& pod);
 
+// Why a measured pod would stop working if this container got allowPrivilegeEscalation: false.
+std::optional<std::string> denial_of_execs(const Container& container, const Pod& pod);
+
 // Whether this init container may prepare a volume in a way that only root can.
 bool may_change_ownership(const Container& container, const Pod& pod, const Images& images);
 

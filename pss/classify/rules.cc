@@ -47,6 +47,12 @@ class Rules {
     for (const Violation& violation : violations_) {
       if (is_privilege(violation, pod_)) add(Obstacle::kPrivilege, printable(violation.text()));
     }
+    if (!record_.unchecked.empty()) {
+      Words notes = {"not checked: " + record_.unchecked};
+      for (const std::string& reason : record_.reasons) notes.push_back(printable(reason));
+      add(Obstacle::kPerson, joined(notes, "; "), "`pss inventory`, on a cluster that runs it");
+      return result();
+    }
     look_at_pod();
     for (const Container& container : pod_.containers) look_at(container);
     for (const Violation& left : check(read_pod(patched(record_.pod, patch_)), record_.standard)) {
@@ -118,6 +124,11 @@ class Rules {
     const SecurityContext& security = container.security;
     if (fails("allowPrivilegeEscalation") && !security.allow_privilege_escalation.has_value()) {
       set(container, "allowPrivilegeEscalation", false);
+      if (const auto why = denial_of_execs(container, pod_)) {
+        add(Obstacle::kPerson, name + ": " + *why,
+            "an httpGet, tcpSocket or grpc probe in its place, and no exec hook; or a run that "
+            "shows that your Kata runtime sends no-new-privileges");
+      }
     }
     if (fails("capabilities_restricted")) drop_capabilities(container);
     if (fails("seccompProfile_restricted") && !security.seccomp_type &&

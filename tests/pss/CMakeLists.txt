@@ -1,4 +1,5 @@
-add_executable(pss_tests check_test.cc classify_test.cc edit_test.cc)
+add_executable(pss_tests
+  audit_log_test.cc check_test.cc classify_test.cc edit_test.cc odd_objects_test.cc)
 target_link_libraries(pss_tests PRIVATE test_support GTest::gtest_main verbatim_pss)
 target_compile_options(pss_tests PRIVATE -O0)
 set_target_properties(pss_tests PROPERTIES VERBATIM_HARNESS ON)

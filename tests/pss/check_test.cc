@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "pss/cluster/dry_run.h"
-#include "pss/record.h"
+#include "pss/manifest_pods.h"
 #include "tests/support/expect.h"
 #include "tests/support/process.h"
 
@@ -28,7 +28,7 @@ std::string pod_with(std::string_view spec) {
 std::string refusal_of_fixture(const std::string& file) {
   const Words parts = pss::words_of(file, "/");
   const Standard standard{pss::level_named(parts[0]), *pss::version_named(parts[1])};
-  const auto pods = pss::templates_in(manifest::read_manifest(read_shared("pod-security/" + file)));
+  const auto pods = pss::pods_in(read_shared("pod-security/" + file)).templates;
   const Words texts = pss::texts_of(pss::check(pods.at(0).pod, standard));
   if (texts.empty()) return "";
   return R"(pods "t" is forbidden: violates PodSecurity ")" + standard.name() +
@@ -86,7 +86,7 @@ TEST(PssCheck, WhatCannotBeReadIsNeverAllowed) {
       {pod_with("  securityContext: {runAsUser: 0.0}\n"), "expected a whole number"},
       {pod_with("  volumes: [{name: v, emptyDir: {}, hostPath: {}}]\n"), "more than one type"},
       {pod_with("  initContainers: [{name: c}]\n"), "another container is named"},
-      {pod_with("---\nkind: Deployment\nspec: {}\n"), "this Deployment has no pod template"},
+      {"kind: Deployment\nspec: {}\n", "this Deployment has no pod template"},
       {"kind: Pod\n", "there is no container"},
   };
   for (const auto& [manifest, message] : cases) {

@@ -1,5 +1,6 @@
 #include "pss/change/texts.h"
 #include "pss/classify/model.h"
+#include "pss/manifest_pods.h"
 #include "tests/support/expect.h"
 
 namespace verbatim::pss {
@@ -11,14 +12,16 @@ const Images kImages = {{"numeric", {.user = "1000:1000"}},
                         {"zero", {.user = "0:0"}},
                         {"root", {.user = "root"}},
                         {"named", {.user = "node"}},
-                        {"vouched", {.user = "node", .safe_user = 1000}}};
+                        {"vouched", {.user = "node", .safe_user = 1000}},
+                        {"vouched-root", {.user = "", .safe_user = 1000}},
+                        {"vouched-unread", {.safe_user = 1000}}};
 
 // `container` and `spec` are members of YAML mappings.
 Case case_of(const std::string& container, const std::string& spec = "") {
   const std::string text =
       "kind: Pod\nspec: {containers: [{name: c, " + container + "}], " + spec + "}";
   Case made{{.standard = {Level::kRestricted, 35},
-             .pod = without_secrets(templates_in(manifest::read_manifest(text)).at(0).holder)},
+             .pod = without_secrets(pods_in(text).templates.at(0).holder)},
             kImages};
   made.classification = classify(made.record, made.images);
   return made;
@@ -82,13 +85,36 @@ TEST(PssRules, PatchesOnlyWhatIsMissingInEveryContainer) {
 TEST(PssRules, AnInitContainerThatChangesOwnershipGoesToAPerson) {
   for (const std::string init :
        {"image: root, command: [sh, -c, 'true;/bin/chown -R 1 /d']",
-        "image: numeric, args: [chmod]", "image: empty, volumeMounts: [{name: d}]"}) {
+        "image: numeric, args: [chmod]", "image: empty, volumeMounts: [{name: d}]",
+        "image: vouched-root, volumeMounts: [{name: d}]",
+        "image: vouched-unread, volumeMounts: [{name: d}]"}) {
     const Classification result =
         case_of("image: numeric", "initContainers: [{name: i, " + init + "}]").classification;
     EXPECT_EQ(result.category, Category::kUnknown) << init;
     EXPECT_FALSE(is_for_model(result));
     EXPECT_CONTAINS(result.evidence, "fsGroup");
   }
+}
+
+TEST(PssRules, AVouchedInitContainerWithoutAVolumeGetsItsUser) {
+  EXPECT_CONTAINS(patch_of("image: numeric", "initContainers: [{name: i, image: vouched-unread}]"),
+                  "i: runAsUser = 1000");
+}
+
+TEST(PssRules, AMeasuredPodWithAnExecGoesToAPerson) {
+  const std::string measured =
+      "}\nmetadata: {annotations: {io.katacontainers.config.hypervisor.cc_init_data: eA==}";
+  for (const std::string handler :
+       {"readinessProbe: {exec: {command: [s3cret]}}", "lifecycle: {preStop: {exec: {}}}"}) {
+    const Case made = case_of("image: numeric, " + handler, measured);
+    EXPECT_EQ(made.classification.category, Category::kUnknown);
+    EXPECT_FALSE(is_for_model(made.classification));
+    EXPECT_CONTAINS(made.classification.reason, "without no-new-privileges");
+    EXPECT_EQ(made.to_json().dump().find("s3cret"), std::string::npos);
+    EXPECT_CONTAINS(patch_of("image: numeric, " + handler), "allowPrivilegeEscalation = false");
+  }
+  EXPECT_CONTAINS(patch_of("image: numeric, readinessProbe: {tcpSocket: {port: 1}}", measured),
+                  "allowPrivilegeEscalation = false");
 }
 
 std::string setting(const std::string& field, const std::string& value) {

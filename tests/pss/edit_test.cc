@@ -58,6 +58,23 @@ TEST(Edit, GrowsAListInPlace) {
   EXPECT_EQ(edited("d:\n", {"d"}, list), "d: [NET_RAW, ALL]\n");
 }
 
+TEST(Edit, ManyAtOnceGiveWhatOneAfterAnotherGives) {
+  const std::vector<Edit> edits = {{{size_t{0}, "l", size_t{0}, "s", "a"}, true},
+                                   {{size_t{0}, "l", size_t{0}, "s", "d"}, Json::Array{"X", "Y"}},
+                                   {{size_t{0}, "l", size_t{1}, "s", "p", "t"}, "Z"},
+                                   {{size_t{0}, "l", size_t{1}, "s", "a"}, false},
+                                   {{size_t{0}, "top"}, 1},
+                                   {{size_t{1}, "k"}, 2},
+                                   {{size_t{1}, "k"}, 3}};
+  for (const std::string text :
+       {"l:\n- s: {} # x\n- n: 1\n---\nk: 3", "l: [{}, {s: ~}]\r\n---\r\nj:\r\n",
+        "l:\n- s:\n    d:\n    - W\n- s:\n    p: {}\n---\n{}\n"}) {
+    std::string expected = text;
+    for (const Edit& edit : edits) expected = with_edits(expected, {&edit, 1});
+    EXPECT_EQ(with_edits(text, edits), expected);
+  }
+}
+
 TEST(Edit, TextStaysText) {
   for (const std::string text : {"yes", "null", "12", "a: b", "x # y", "*a", "", "a\nb", "é"}) {
     EXPECT_EQ(edited("a: 1\n", {"b"}, text), "a: 1\nb: " + Json(text).dump() + "\n");

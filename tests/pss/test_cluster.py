@@ -6,6 +6,7 @@ moving back the time at which the server says that the labels were set.
 
 import gzip
 import json
+import re
 import unittest
 from datetime import datetime, timedelta, timezone
 
@@ -269,6 +270,30 @@ class Inventory(unittest.TestCase):
         cron, widget = records(pss("classify", "-", "--json", stdin=listed, code=1), "workload")
         self.assertEqual((cron["kind"], cron["members"], cron["needs_person"], widget["kind"]),
                          ("CronJob", ["Pod/injected"], True, "Widget"))
+
+
+class Guide(unittest.TestCase):
+    def test_its_commands_that_need_a_cluster_run(self):
+        page = support.SOURCE / "docs/guides/pod-security.md"
+        folder = support.new_folder()
+        (folder / "examples").symlink_to(support.SOURCE / "examples")
+        (folder / "audit.log").write_text(as_lines(quiet_hours()))
+        # Stands in for crane, which would ask a registry.
+        (folder / "crane").write_text('#!/bin/sh\necho \'{"config": {"User": "7"}}\'\n')
+        (folder / "crane").chmod(0o755)
+        cluster.add_namespace("shop")
+        create("shop", pod("bad"))
+        env = {"PATH": f"{folder}:{support.BIN}:{support.ENVIRONMENT['PATH']}", "USER": "alice",
+               "KUBECONFIG": str(cluster.tool)}
+        support.run("env", "-C", folder, "python3", "-B",
+                    support.SOURCE / "tests/install/run_guide.py", page, env=env)
+        *_, enforce = [
+            support.run("env", "-C", folder, "bash", "-c", command, env=env, exits=(1,))
+            for command in re.findall(r"^```sh\n(.*?)^```", page.read_text(), re.M | re.S)]
+        plan = map(json.loads, (folder / "plan.jsonl").read_text().splitlines())
+        self.assertEqual([one["category"] for one in plan if one.get("name") == "bad"
+                          and one["namespace"] == "shop"], ["manifest_fix"])
+        self.assertIn("shop: blocked: audit at restricted:v1.34 must be merged", enforce.stdout)
 
 
 class Ramp(unittest.TestCase):

@@ -1,7 +1,10 @@
 """`pss fix` and the first stages of `pss ramp`, with the real git, kubectl and helm."""
 
 import json
+import os
 import shlex
+import signal
+import subprocess
 import unittest
 from pathlib import Path
 
@@ -27,8 +30,17 @@ if sys.argv[1:3] == ["pr", "create"]:
         print(json.dumps([sys.argv[3:], sys.stdin.read()]), file=file)
     print("https://forge.invalid/1")
 else:
+    log.with_name("listed").write_text(json.dumps(sys.argv[3:]))
     print(json.dumps([{"url": "https://forge.invalid/1"}] if log.exists() else []))
 """
+
+
+def with_mock(name, script):
+    """The folder of a program that stands in for another, and an environment that finds it."""
+    folder = support.new_folder()
+    (folder / name).write_text(script)
+    (folder / name).chmod(0o755)
+    return folder, {"PATH": f"{folder}:{support.ENVIRONMENT['PATH']}"}
 
 
 def indented(text, width):
@@ -136,18 +148,96 @@ class Manifests(Case):
             pss("fix", "-", "--repo", Repository({"w.yaml": WEB}).folder, stdin=text, code=2)
 
 
+class Branches(Case):
+    ALL = [workload_yaml("Deployment", f"web-{number}", "shop") for number in range(12)]
+
+    def assert_all_pass(self, repository, results):
+        repository.merge(results)
+        pss("check", repository.folder, code=0)
+
+    def test_a_file_gets_one_branch_and_so_may_the_lot(self):
+        files = {"a.yaml": "---\n".join(self.ALL[:11]), "b.yaml": self.ALL[11]}
+        for more, count in [((), 2), (("--one-branch",), 1)]:
+            repository = Repository(files)
+            results = fix(repository, plan_for(*self.ALL), *more)
+            self.assertEqual([one["file"] for one in results], ["a.yaml"] * 11 + ["b.yaml"])
+            self.assertEqual(len(repository.git("branch", "--list", "pss/*").split()), count)
+            self.assert_all_pass(repository, results)
+
+    def test_one_that_is_refused_or_broken_leaves_the_others_their_fix(self):
+        shared = workload_yaml("Deployment", "shared", "shop", container="securityContext: *c",
+                               spec="securityContext: &c {runAsGroup: 5}")
+        odd = "kind: Job\nmetadata: {name: odd}\nspec: {}\n"
+        workloads = [*self.ALL[:3], shared, self.ALL[3]]
+        repository = Repository({"a.yaml": "---\n".join([odd, *workloads])})
+        done = pss("fix", "-", "--repo", repository.folder, "--json", stdin=plan_for(*workloads),
+                   code=1)
+        results = records(done, "fix")
+        self.assertEqual([one["status"] for one in results],
+                         ["proposed"] * 3 + ["refused", "proposed"])
+        self.assertIn("a.yaml: line 1: this Job has no pod template", done.stderr)
+        self.assertEqual(proposed(repository, results[0]).count("RuntimeDefault"), 4)
+
+    def test_a_long_text_is_cut_for_github_and_kept_in_the_commit(self):
+        many = [workload_yaml("Pod", f"p{number}") for number in range(100)]
+        repository = Repository({"a.yaml": "---\n".join(many)})
+        result = fix(repository, plan_for(*many))[0]
+        self.assertLess(len(result["body"]), 65536)
+        self.assertIn("Pod/p99", repository.git("log", "-1", "--format=%B", result["branch"]))
+
+    def test_a_fix_that_was_reverted_is_proposed_again(self):
+        repository = Repository({"web.yaml": WEB})
+        branches = set()
+        for _ in range(3):
+            [result] = fix(repository, plan_for(WEB))
+            self.assertEqual(result["status"], "proposed")
+            repository.commit({"web.yaml": f"# {len(branches)}\n" + WEB})
+            self.assertEqual(fix(repository, plan_for(WEB))[0]["status"], "already_proposed")
+            branches.add(result["branch"])
+            repository.merge([result])
+            repository.git("revert", "--no-edit", "HEAD")
+        self.assertEqual(len(branches), 3)
+
+    def test_gh_is_told_the_remote_without_its_password(self):
+        repository = Repository({"web.yaml": WEB})
+        bare = support.new_folder()
+        run("git", "init", "--bare", bare)
+        repository.git("remote", "add", "fork", "https://me:hunter2@forge.invalid/me/deploy.git")
+        repository.git("remote", "set-url", "--push", "fork", bare)
+        mocks, env = with_mock("gh", MOCK_GH)
+        fix(repository, plan_for(WEB), "--open", "--remote=fork", env=env)
+        for log in ("listed", "created"):
+            self.assertIn('"--repo=https://forge.invalid/me/deploy.git"', (mocks / log).read_text())
+
+    def test_an_interrupted_run_leaves_no_copy(self):
+        repository = Repository({"kustomization.yaml": "resources: [w.yaml]\n", "w.yaml": WEB})
+        plan = support.new_folder() / "plan"
+        plan.write_text(plan_for(WEB))
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGKILL):
+            scratch = support.new_folder()
+            mocks, env = with_mock("kubectl", '#!/bin/sh\ntouch "$0.runs"; exec sleep 60\n')
+            with subprocess.Popen(
+                    [support.BIN / "verbatim", "pss", "fix", plan, "--repo", repository.folder],
+                    env={**support.ENVIRONMENT, **env, "TMPDIR": scratch}, start_new_session=True,
+                    preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
+                support.wait_for("kubectl", (mocks / "kubectl.runs").exists)
+                self.assertTrue(list(scratch.glob("*/tree/w.yaml")))
+                process.send_signal(number)
+                process.wait()
+                os.killpg(process.pid, signal.SIGTERM)
+            support.wait_for("the copy to go", lambda: not list(scratch.iterdir()))
+
+
 class Confidential(Case):
     POD = (support.SOURCE / "examples/pod.yaml").read_text().replace(
         "busybox", support.image("app"))
 
     def test_stale_initdata_makes_a_draft_with_the_steps(self):
         repository = Repository({"pod.yaml": self.POD})
-        origin, mocks = support.new_folder(), support.new_folder()
+        origin = support.new_folder()
         run("git", "init", "--bare", origin)
         repository.git("remote", "add", "origin", origin)
-        (mocks / "gh").write_text(MOCK_GH)
-        (mocks / "gh").chmod(0o755)
-        env = {"PATH": f"{mocks}:{support.ENVIRONMENT['PATH']}"}
+        mocks, env = with_mock("gh", MOCK_GH)
         for _ in range(2):
             [result] = fix(repository, plan_for(self.POD), "--open", env=env)
         self.assertTrue(result["invalidates_initdata"])
@@ -156,6 +246,7 @@ class Confidential(Case):
         [(words, body)] = map(json.loads, (mocks / "created").read_text().splitlines())
         self.assertLessEqual({"--draft", "--base=main", "--head=" + result["branch"]}, set(words))
         self.assertEqual(body, result["body"])
+        self.assertIn("will deny every `kubectl exec`", body)
         self.assertIn("genpolicy --silent-unsupported-fields", body)
         self.assertIn("verbatim gate propose GATE_DIR probe initdata.toml", body)
         [digest] = [line for line in body.splitlines() if "verbatim digest" in line]
@@ -219,6 +310,57 @@ class Kustomize(Case):
                      "a/kustomization.yaml": overlay}
             self.assert_refused(files, plan_for(self.A), why)
 
+    def test_overlays_of_one_base_leave_nothing_to_choose(self):
+        component = "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\n"
+        files = {"k/base/kustomization.yaml": "resources: [web.yaml]\n", "k/base/web.yaml": WEB,
+                 "k/kustomization.yaml": "resources: [base]\n",
+                 "k/tests/t/kustomization.yaml": "resources: [../../base]\n",
+                 "k/unused/kustomization.yaml": component + "patches: [{path: p.yaml}]\n"}
+        done = pss("fix", "-", "--repo", Repository(files).folder, stdin=plan_for(WEB), code=0)
+        self.assertIn("k/base/web.yaml", done.stdout)
+        self.assertEqual(done.stderr, "")
+        files["release.yaml"] = WEB
+        self.assert_refused(files, plan_for(WEB), '"k", "k/tests/t", "release.yaml"; choose')
+        for path in ("k", "k/base", "./k/tests/"):
+            [result] = fix(Repository(files), plan_for(WEB), "--path", path)
+            self.assertEqual(result["file"], "k/base/web.yaml")
+
+    def test_only_the_workload_that_an_overlay_overrides_is_refused(self):
+        names = ["web", "web-1", "web-10", "other"]
+        workloads = [workload_yaml("Deployment", name) + indented("securityContext: {}\n", 10)
+                     for name in names]
+        patch = [{"op": "add", "value": {"drop": []},
+                  "path": "/spec/template/spec/containers/0/securityContext/capabilities"}]
+        repository = Repository({
+            **{f"{name}.yaml": text for name, text in zip(names, workloads)},
+            "kustomization.yaml": json.dumps({
+                "resources": [f"{name}.yaml" for name in names],
+                "patches": [{"target": {"name": "web-1"}, "patch": json.dumps(patch)}]})})
+        results = fix(repository, plan_for(*workloads), code=1)
+        self.assertEqual([one["file"] for one in results],
+                         ["web.yaml", None, "web-10.yaml", "other.yaml"])
+
+    def test_nothing_that_names_a_url_is_run(self):
+        url = "http://127.0.0.1:9/p.yaml"
+        plugin = f"apiVersion: builtin\nkind: PatchTransformer\npath: {url}\n"
+        mocks, env = with_mock("kubectl", '#!/bin/sh\ntouch "$0.ran"\n')
+        for field in [{"patches": [{"path": url}]}, {"patchesStrategicMerge": [url]},
+                      {"patchesJson6902": [{"path": url.upper()}]}, {"transformers": [url]},
+                      {"Generators": [url]}, {"transformers": ["t/p.yaml"]},
+                      {"transformers": ["t"]}, {"transformers": [plugin]}, {"crds": [url]},
+                      {"configMapGenerator": [{"name": "c", "files": ["k=" + url]}]},
+                      {"openapi": {"path": url}}, {"replacements": [{"path": url}]}]:
+            repository = Repository({
+                "kustomization.yaml": json.dumps({"resources": ["w.yaml"], **field}), "w.yaml": WEB,
+                **({"t/p.yaml": plugin, "t/kustomization.yaml": "resources: [p.yaml]\n"}
+                   if field.get("transformers") == ["t"] else {"t/p.yaml": plugin})})
+            [result] = fix(repository, plan_for(WEB), code=1, env=env)
+            self.assertIn('p.yaml" is not in the repository', result["why"].lower(), field)
+        self.assertFalse((mocks / "kubectl.ran").exists())
+        harmless = {"resources": ["w.yaml"], "commonAnnotations": {"path": url},
+                    "configMapGenerator": [{"name": "c", "literals": ["k=" + url]}]}
+        fix(Repository({"kustomization.yaml": json.dumps(harmless), "w.yaml": WEB}), plan_for(WEB))
+
     def test_a_resource_outside_the_repository_is_not_fetched(self):
         self.assert_refused({"kustomization.yaml": "resources: [../elsewhere]\n"}, plan_for(self.A),
                             "is not in the repository")
@@ -230,6 +372,25 @@ class Helm(Case):
         [result] = fix(repository, plan_for(WEB), "--helm=shop/web=chart,prod.yaml")
         self.assertEqual(proposed(repository, result), "# Production.\nx: 1\nweb:\n" + indented(
             CONTEXT.replace("securityContext", "containerSecurityContext"), 2))
+
+    def test_a_subcharts_value_is_set_under_its_name_or_alias(self):
+        source = Repository(chart_files("web"))
+        run("helm", "package", source.folder / "web", "--destination", source.folder)
+        archive = {"top/charts/web-1.0.0.tgz": (source.folder / "web-1.0.0.tgz").read_bytes()}
+        for files, key in [(chart_files("top/charts/web"), "web"), (archive, "shop")]:
+            repository = Repository({
+                **files, "top/values.yaml": "# Ours.\n",
+                "top/Chart.yaml": "apiVersion: v2\nname: top\nversion: 1.0.0\n"
+                f"dependencies: [{{name: web, version: 1.0.0, alias: {key}}}]\n"})
+            [result] = fix(repository, plan_for(WEB), "--helm=shop/web=top")
+            self.assertEqual(proposed(repository, result), f"# Ours.\n{key}:\n  web:\n" + indented(
+                CONTEXT.replace("securityContext", "containerSecurityContext"), 4))
+
+    def test_a_repeated_key_in_another_object_does_not_stop_it(self):
+        files = {**chart_files("chart"), "chart/templates/s.yaml":
+                 "apiVersion: v1\nkind: Service\nmetadata:\n  name: s\n  labels: {a: b, a: b}\n"}
+        [result] = fix(Repository(files), plan_for(WEB), "--helm=shop/web=chart")
+        self.assertEqual(result["status"], "proposed")
 
     def test_a_chart_without_such_a_value_is_left(self):
         self.assert_refused(chart_files("chart", "{}"), plan_for(WEB), "no value of the chart",

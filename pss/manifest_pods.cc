@@ -1,0 +1,89 @@
+#include "pss/manifest_pods.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "manifest/documents.h"
+#include "manifest/typed.h"
+#include "pss/partial_pod.h"
+
+namespace verbatim::pss {
+namespace {
+
+// Their rules are written like pods, and make none.
+bool is_admission_rule(const manifest::Object& object) {
+  return std::ranges::any_of(
+      std::array{".kyverno.io", ".gatekeeper.sh", ".kubewarden.io"},
+      [&](const char* group) { return ("." + object.group).ends_with(group); });
+}
+
+Pod read_whole_pod(const Json& holder, bool may_omit_names) {
+  Pod pod = read_pod(holder);
+  const Field spec = Field(holder)["spec"];
+  if (spec["containers"].items().empty()) throw spec.error("pod_invalid", "there is no container");
+  for (const std::string_view list : kContainerLists) {
+    for (const Field& container : spec[list].items()) {
+      if (may_omit_names || !container["name"].text().empty()) continue;
+      throw container.error("pod_invalid", "this container has no name");
+    }
+  }
+  return pod;
+}
+
+Template template_of(const manifest::Workload& workload, bool is_custom) {
+  Json holder = manifest::to_json(*workload.pod);
+  // An operator such as Knative's supplies the names.
+  const auto read = [&] { return read_whole_pod(holder, is_custom); };
+  const size_t line = workload.pod->line;
+  Pod pod = line == 0 ? read() : within(fmt::format("the pod from line {}", line), read);
+  return {
+      {workload.namespace_name, workload.kind, workload.name}, std::move(holder), std::move(pod)};
+}
+
+void add_object(const manifest::Object& object, ManifestPods& pods) {
+  const size_t before = pods.templates.size();
+  if (!is_admission_rule(object)) {
+    if (!is_ephemeral_patch(object)) {
+      std::ranges::move(templates_of(object), std::back_inserter(pods.templates));
+    }
+    std::ranges::move(partial_pods_of(object), std::back_inserter(pods.templates));
+  }
+  if (object.is_custom() && pods.templates.size() == before) ++pods.unchecked_kinds[object.kind];
+}
+
+}  // namespace
+
+std::vector<Template> templates_of(const manifest::Object& object) {
+  if (object.needs_template() && object.workloads.empty()) {
+    throw object.node->error("pod_invalid", "this " + object.kind + " has no pod template");
+  }
+  std::vector<Template> templates;
+  if (is_admission_rule(object)) return templates;
+  for (const manifest::Workload& workload : object.workloads) {
+    within(workload.full_name(),
+           [&] { templates.push_back(template_of(workload, object.is_custom())); });
+  }
+  return templates;
+}
+
+ManifestPods pods_in(std::string_view bytes) {
+  ManifestPods pods;
+  const auto note = [&](const BadInput& problem) { pods.problems.push_back(problem); };
+  const auto add = [&](const manifest::Object& object) {
+    try {
+      add_object(object, pods);
+    } catch (const BadInput& problem) {
+      note(problem);
+    }
+  };
+  try {
+    pods.warning = manifest::visit_documents(
+        bytes, [&](const manifest::NodePointer& document) { visit_objects(document, add, note); });
+  } catch (const BadInput& problem) {
+    note(problem);
+  }
+  return pods;
+}
+
+}  // namespace verbatim::pss
