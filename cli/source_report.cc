@@ -13,7 +13,7 @@ Json::Object source_json(const initdata::Source& source) { return to_json(source
 
 Json::Object source_json(const initdata::Source& source, const initdata::InputFile& file) {
   Json::Object object = to_json(source);
-  object.emplace_back("file", file.path);
+  if (file.is_from_folder) object.emplace_back("file", file.path);
   return object;
 }
 

@@ -45,7 +45,7 @@ class Visit {
     // Which workloads a name picks is known only at the end.
     std::vector<std::pair<InputFile, Survey::File>> waiting;
     for (const std::string& name : folder.manifests) {
-      InputFile file{name};
+      InputFile file{.path = name, .is_from_folder = true};
       if (!attempt([&] { file.bytes = read_file(name); })) continue;
       std::optional<Survey::File> found = survey(file);
       if (!found) continue;

@@ -13,6 +13,7 @@ namespace verbatim::initdata {
 struct InputFile {
   std::string path;  // As given, or that of a file in the folder. "-" is standard input.
   std::string bytes;
+  bool is_from_folder = false;
 };
 
 // What a callback throws ends the visit. Only `on_source` is required.

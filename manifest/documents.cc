@@ -63,7 +63,7 @@ size_t size_of_helm_messages(std::string_view text) {
   bool has_message = false;
   for (size_t at = 0, end = 0; (end = text.find('\n', at)) != text.npos; at = end + 1) {
     std::string_view line = text.substr(at, end - at);
-    if (line.ends_with('\r')) line.remove_suffix(1);
+    line = line.substr(0, line.find_last_not_of(kSpace) + 1);  // npos wraps to 0.
     if (line == "---") return has_message ? at : 0;
     if (line.empty()) continue;
     // YAML would start a new line at each of these.

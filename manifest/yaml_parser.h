@@ -27,6 +27,11 @@ class YamlParser {
     yaml_parser_delete(&parser_);
   }
 
+  // Counts from 1, after next() has thrown. Zero if the fault is in the encoding.
+  size_t line_of_fault() const {
+    return parser_.error == YAML_READER_ERROR ? 0 : parser_.problem_mark.line + 1;
+  }
+
   // Valid until the next call.
   const yaml_event_t& next() {
     yaml_event_delete(&event_);

@@ -5,6 +5,7 @@
 #include "manifest/documents.h"
 #include "manifest/readers.h"
 #include "manifest/tree_builder.h"
+#include "manifest/yaml_hint.h"
 #include "manifest/yaml_parser.h"
 
 namespace verbatim::manifest {
@@ -77,6 +78,14 @@ void refuse_tag_directive(std::string_view text) {
   }
 }
 
+const yaml_event_t& next_event(YamlParser& parser, std::string_view text) {
+  try {
+    return parser.next();
+  } catch (const BadInput& error) {
+    throw BadInput(error.reason(), error.what() + hint_for_line(text, parser.line_of_fault()));
+  }
+}
+
 }  // namespace
 
 std::vector<NodePointer> read_yaml_documents(std::string_view text) {
@@ -91,7 +100,7 @@ void visit_yaml_documents(std::string_view text, const OnDocument& visit) {
   YamlParser parser(text);
   TreeBuilder builder;
   while (true) {
-    const yaml_event_t& event = parser.next();
+    const yaml_event_t& event = next_event(parser, text);
     const size_t line = event.start_mark.line + 1;
     switch (event.type) {
       case YAML_SCALAR_EVENT:

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "base/escape.h"
 #include "manifest/documents.h"
 #include "manifest/typed.h"
 #include "pss/partial_pod.h"
@@ -57,6 +58,11 @@ void add_object(const manifest::Object& object, ManifestPods& pods) {
 std::vector<Template> templates_of(const manifest::Object& object) {
   if (object.needs_template() && object.workloads.empty()) {
     throw object.node->error("pod_invalid", "this " + object.kind + " has no pod template");
+  }
+  const manifest::NodePointer spec = object.is_custom() ? nullptr : object.node->find("spec");
+  if (object.workloads.empty() && spec && spec->find("containers")) {
+    throw object.node->error("pod_invalid", "this has containers, but its kind is " +
+                                                quote(object.kind) + " and not \"Pod\"");
   }
   std::vector<Template> templates;
   if (is_admission_rule(object)) return templates;

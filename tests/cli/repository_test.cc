@@ -154,7 +154,7 @@ TEST(OddObjects, AreReportedAndTheRestIsRead) {
 
 TEST(OddObjects, HelmsMessagesArePassedOverWithAWarning) {
   for (const std::string lines :
-       {"WARNING: the file is readable. Location: a\nWARNING: again: b\n",
+       {"WARNING: the file is readable. Location: a\nWARNING: again: b\n", "Warning: a: b \n  \n",
         "level=WARN msg=\"found a link\"\r\n", "walk.go:75: found symbolic link in path: a\n",
         "Pulled: registry.invalid/a:1\nDigest: sha256:00\n"}) {
     const Outcome outcome = digest_of(lines + pod("p"));

@@ -70,6 +70,7 @@ TEST(PssOddObjects, ABrokenOneIsReportedAndTheRestIsJudged) {
       {"kind: Pod\nspec: {containers: [{image: i}]}\n", "this container has no name"},
       {"apiVersion: batch/v1\nkind: Job\nspec: {}\n", "line 1: this Job has no pod template"},
       {"kind: List\nitems: [text]\n", "line 2: expected a Kubernetes object"},
+      {"kind: pod\nspec: {containers: [{name: c}]}\n", "its kind is \"pod\" and not \"Pod\""},
       {"kind: Pod\nkind: Job\n", "appears twice"},
   };
   for (const auto& [broken, message] : cases) {

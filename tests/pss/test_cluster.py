@@ -279,7 +279,8 @@ class Guide(unittest.TestCase):
         (folder / "examples").symlink_to(support.SOURCE / "examples")
         (folder / "audit.log").write_text(as_lines(quiet_hours()))
         # Stands in for crane, which would ask a registry.
-        (folder / "crane").write_text('#!/bin/sh\necho \'{"config": {"User": "7"}}\'\n')
+        config = json.dumps({"rootfs": {}, "config": {"User": "7"}})
+        (folder / "crane").write_text(f"#!/bin/sh\necho '{config}'\n")
         (folder / "crane").chmod(0o755)
         cluster.add_namespace("shop")
         create("shop", pod("bad"))
