@@ -84,13 +84,15 @@ Encoded find_values(const Carrier& carrier, Names& warnings) {
 // The annotations of an object that none of its carriers has.
 struct Strays {
   NodePointer misplaced;
-  NodePointer in_text;  // Such as a manifest in a ConfigMap, or the values of a chart.
+  NodePointer in_text;        // Such as a manifest in a ConfigMap, or the values of a chart.
+  NodePointer for_peer_pods;  // As in a Secret, or in what generates a ConfigMap.
 };
 
 Strays strays_in(const manifest::Object& object, const std::vector<Carrier>& carriers) {
   std::set<std::string_view> carried;
   for (const Carrier& carrier : carriers) {
-    for (const std::string_view name : kAnnotations) {
+    for (const std::string_view name :
+         {kInitdataAnnotation, kPeerPodAnnotation, kPolicyAnnotation, kInitdataKey}) {
       const NodePointer value = manifest::find_annotation(*carrier.workload.pod, name);
       if (value) carried.insert(value->text);
     }
@@ -101,6 +103,8 @@ Strays strays_in(const manifest::Object& object, const std::vector<Carrier>& car
     if (value->kind != Node::Kind::kScalar || text.empty()) return true;
     if (std::ranges::count(kAnnotations, trail.key) > 0) {
       if (!carried.contains(text)) strays.misplaced = value;
+    } else if (trail.key == kInitdataKey || text.starts_with("INITDATA=")) {
+      if (!carried.contains(text) && text.find("H4sI") != text.npos) strays.for_peer_pods = value;
     } else if (trail.key != "kubectl.kubernetes.io/last-applied-configuration" &&
                std::ranges::any_of(kAnnotations, [&](std::string_view name) {
                  return text != name && text.find(name) != text.npos;
@@ -169,19 +173,20 @@ void Survey::add_object(const manifest::Object& object, File& file) {
     }
   }
   if (!is_wanted) return;
-  const auto [misplaced, in_text] = strays_in(object, carriers);
-  if (misplaced && lacks_one) {
-    misplaced_.push_back(object.full_name());
-  } else if (misplaced) {
+  const auto warn = [&](const NodePointer& stray, std::string_view why) {
+    if (!stray) return;
     file.warnings.push_back(
-        fmt::format("{}: {}this annotation is not read, since it reaches no pod",
-                    printable(object.full_name()), line_of(*misplaced)));
+        fmt::format("{}: {}{}", printable(object.full_name()), line_of(*stray), why));
+  };
+  const Strays strays = strays_in(object, carriers);
+  if (strays.misplaced && lacks_one) {
+    misplaced_.push_back(object.full_name());
+  } else {
+    warn(strays.misplaced, "this annotation is not read, since it reaches no pod");
   }
-  if (in_text) {
-    file.warnings.push_back(fmt::format(
-        "{}: {}this text names a policy's annotation, and is not read; if it makes pods, render it",
-        printable(object.full_name()), line_of(*in_text)));
-  }
+  warn(strays.in_text,
+       "this text names a policy's annotation, and is not read; if it makes pods, render it");
+  warn(strays.for_peer_pods, "INITDATA is read only from a ConfigMap itself");
 }
 
 bool Survey::is_chosen(const std::string& workload) const {

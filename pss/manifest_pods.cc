@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <array>
-
 #include "base/escape.h"
 #include "manifest/documents.h"
 #include "manifest/typed.h"
@@ -11,13 +9,6 @@
 
 namespace verbatim::pss {
 namespace {
-
-// Their rules are written like pods, and make none.
-bool is_admission_rule(const manifest::Object& object) {
-  return std::ranges::any_of(
-      std::array{".kyverno.io", ".gatekeeper.sh", ".kubewarden.io"},
-      [&](const char* group) { return ("." + object.group).ends_with(group); });
-}
 
 Pod read_whole_pod(const Json& holder, bool may_omit_names) {
   Pod pod = read_pod(holder);
@@ -44,12 +35,10 @@ Template template_of(const manifest::Workload& workload, bool is_custom) {
 
 void add_object(const manifest::Object& object, ManifestPods& pods) {
   const size_t before = pods.templates.size();
-  if (!is_admission_rule(object)) {
-    if (!is_ephemeral_patch(object)) {
-      std::ranges::move(templates_of(object), std::back_inserter(pods.templates));
-    }
-    std::ranges::move(partial_pods_of(object), std::back_inserter(pods.templates));
+  if (!is_ephemeral_patch(object)) {
+    std::ranges::move(templates_of(object), std::back_inserter(pods.templates));
   }
+  std::ranges::move(partial_pods_of(object), std::back_inserter(pods.templates));
   if (object.is_custom() && pods.templates.size() == before) ++pods.unchecked_kinds[object.kind];
 }
 

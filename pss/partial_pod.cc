@@ -3,6 +3,8 @@
 
 #include "pss/partial_pod.h"
 
+#include <array>
+
 #include "manifest/typed.h"
 
 namespace verbatim::pss {
@@ -107,6 +109,12 @@ Template partial(const manifest::Workload& named, Json holder, std::string unche
 
 }  // namespace
 
+bool is_admission_rule(const manifest::Object& object) {
+  return std::ranges::any_of(
+      std::array{".kyverno.io", ".gatekeeper.sh", ".kubewarden.io"},
+      [&](const char* group) { return ("." + object.group).ends_with(group); });
+}
+
 bool is_ephemeral_patch(const manifest::Object& object) {
   if (object.is_custom() || !is_among(object.kind, {manifest::kEphemeralPatch, "Pod"}))
     return false;
@@ -122,7 +130,7 @@ std::vector<Template> partial_pods_of(const manifest::Object& object) {
                      "the pod that these ephemeral containers join, whose settings they inherit");
     }));
   }
-  if (!object.is_custom()) return pods;
+  if (!object.is_custom() || is_admission_rule(object)) return pods;
   object.walk_around_templates([&](const NodePointer& value, const manifest::Trail& trail) {
     if (is_setting(trail.key, *value)) return false;
     Json::Object settings = settings_in(*value);

@@ -42,6 +42,18 @@ struct Input {
     has_workload_or_report = true;
   }
 
+  // Returns `pods`, with any further problems.
+  pss::ManifestPods add(pss::ManifestPods pods, pss::Standard standard) {
+    for (const pss::Template& workload : pods.templates) {
+      try {
+        within(workload.id.full_name(), [&] { add(workload, standard); });
+      } catch (const BadInput& problem) {
+        pods.problems.push_back(problem);
+      }
+    }
+    return pods;
+  }
+
   void add(const pss::Template& workload, pss::Standard standard) {
     has_manifest = has_workload_or_report = true;
     const pss::Words reasons = pss::texts_of(pss::check(workload.pod, standard));
@@ -60,17 +72,19 @@ Input read_input(const ClassifyArguments& arguments) {
   Input input;
   ManifestFiles files(arguments.files);
   for (const std::string& path : files.paths()) {
+    std::string bytes;
+    std::optional<pss::Report> report;
     try {
-      const std::string bytes = read_file(path);
-      within(display_name(path), [&] {
-        if (const auto report = pss::read_report(bytes)) return input.add(*report);
-        const pss::ManifestPods pods = pss::pods_in(bytes);
-        files.report(path, pods);
-        for (const pss::Template& workload : pods.templates) input.add(workload, standard);
-      });
+      bytes = read_file(path);
+      report = within(display_name(path), [&] { return pss::read_report(bytes); });
     } catch (const BadInput& problem) {
       files.report(problem);
+      continue;
     }
+    // A damaged record ends the run, so that part of an inventory never passes for all of it.
+    within(display_name(path), [&] {
+      report ? input.add(*report) : files.report(path, input.add(pss::pods_in(bytes), standard));
+    });
   }
   files.report_unchecked_kinds();
   input.has_problem = files.has_problem();

@@ -114,7 +114,7 @@ class Search {
       std::vector<Match> matches = workspace_.preferred(plan_.objects_of(*attempt.planned));
       const bool is_made = !matches.empty();
       std::erase_if(matches, [&](const Match& match) {
-        return !violates(*match.object, attempt.planned->record.standard);
+        return !match.object->violates(attempt.planned->record.standard);
       });
       if (is_made && matches.empty()) return false;
       // Overlays of one base leave nothing to choose.
@@ -281,10 +281,6 @@ class Search {
 
 Edits find_edits(const std::vector<Case>& plan, const Workspace& workspace) {
   return Search(plan, workspace).run();
-}
-
-bool violates(const Rendered& object, Standard standard) {
-  return object.is_workload && !check(read_pod(object.body), standard).empty();
 }
 
 }  // namespace verbatim::pss

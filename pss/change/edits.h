@@ -25,6 +25,4 @@ struct Edits {
 // Edits that give the plan's workloads their patches, and change nothing else that is rendered.
 Edits find_edits(const std::vector<Case>& plan, const Workspace& workspace);
 
-bool violates(const Rendered& object, Standard standard);
-
 }  // namespace verbatim::pss

@@ -92,8 +92,11 @@ void weigh_workloads(const Namespace& live, Standard standard, const Workspace& 
         "its {} pods and all live templates pass, and the server's dry run agrees", live.pods));
   }
   for (const auto& [source, object] : workspace.objects()) {
-    if (!object->is_workload || object->id.namespace_name != live.name ||
-        check(read_pod(object->body), standard).empty()) {
+    if (object->id.namespace_name != live.name) continue;
+    const auto part_violates = [&](const Template& part) {
+      return !check(part.pod, standard).empty();
+    };
+    if (!object->violates(standard) && std::ranges::none_of(object->partial_pods, part_violates)) {
       continue;
     }
     const std::string name = printable(object->id.full_name());

@@ -60,7 +60,7 @@ class Proposals {
     }
     std::set<std::string> names;
     for (const auto& [source, object] : workspace_.objects()) {
-      if (sources.contains(source) && !fixed_.contains(object) && violates(*object, standard)) {
+      if (sources.contains(source) && !fixed_.contains(object) && object->violates(standard)) {
         names.insert(object->id.full_name() + (object->is_helm_test ? " (for `helm test`)" : ""));
       }
     }

@@ -73,8 +73,9 @@ size_t JsonStream::size_of_piece() {
       in_string = true;
     } else if (byte == '{' || byte == '[') {
       ++depth;
-    } else if ((byte == '}' || byte == ']') && (depth == 0 || --depth == 0)) {
-      break;
+    } else if (byte == '}' || byte == ']') {
+      if (depth <= 1) break;
+      --depth;
     }
   }
   return size;

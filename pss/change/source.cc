@@ -8,7 +8,7 @@
 #include "manifest/documents.h"
 #include "manifest/typed.h"
 #include "pss/change/kustomization.h"
-#include "pss/manifest_pods.h"
+#include "pss/partial_pod.h"
 
 namespace verbatim::pss {
 namespace {
@@ -32,19 +32,23 @@ void add_object(const manifest::Object& object, Rendering& rendering) {
   const Identity id{named.namespace_name, named.kind, named.name};
   try {
     const std::vector<Template> templates = templates_of(object);
-    if (templates.empty()) {
-      return rendering.push_back(
-          {id, object.kind == "Secret" ? Json() : manifest::to_json(*object.node)});
-    }
-    const auto hook = manifest::find_annotation(*object.node, "helm.sh/hook");
+    const auto hook =
+        templates.empty() ? nullptr : manifest::find_annotation(*object.node, "helm.sh/hook");
+    Rendering made;
     for (const Template& workload : templates) {
       const Json::Object body = {{"metadata", without_secrets(workload.holder).at("metadata")},
                                  {"spec", workload.holder.at("spec")}};
-      rendering.push_back({workload.id, body, true, hook && hook->text.starts_with("test")});
+      made.push_back({workload.id, body, true, hook && hook->text.starts_with("test")});
     }
+    if (made.empty()) {
+      made.push_back({id, object.kind == "Secret" ? Json() : manifest::to_json(*object.node)});
+    }
+    made[0].partial_pods = partial_pods_of(object);
+    std::ranges::move(made, std::back_inserter(rendering));
   } catch (const BadInput& error) {
-    const bool matters =
-        object.needs_template() || !object.workloads.empty() || object.kind == "Namespace";
+    // Charts often repeat a label, which matters only where Pod Security looks.
+    const bool matters = error.reason() != "duplicate_key" || !object.workloads.empty() ||
+                         object.kind == "Namespace";
     rendering.push_back(
         {.id = id, .body = as_written(*object.node), .problem = matters ? error.what() : ""});
   }
@@ -69,6 +73,10 @@ Rendering rendering_of(std::string_view bytes, Kind kind) {
 
 }  // namespace
 
+bool Rendered::violates(Standard standard) const {
+  return is_workload && !check(read_pod(body), standard).empty();
+}
+
 std::string Source::helm_template(const Repository& repository, const Words& options) const {
   Words words = {"helm", "template", release, repository.copy_of(path),
                  "--namespace=" + namespace_name};
@@ -92,7 +100,7 @@ Rendering Source::render(const Repository& repository, const std::string& more_v
   const Words options = more_values.empty() ? Words() : Words{"--values=" + more_values};
   Rendering rendering = rendering_of(helm_template(repository, options), kind);
   for (Rendered& object : rendering) {
-    if (object.is_workload && object.id.namespace_name.empty()) {
+    if ((object.is_workload || !object.partial_pods.empty()) && object.id.namespace_name.empty()) {
       object.id.namespace_name = namespace_name;
     }
   }

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "pss/change/repository.h"
-#include "pss/record.h"
+#include "pss/manifest_pods.h"
 
 namespace verbatim::pss {
 
@@ -18,7 +18,11 @@ struct Rendered {
   Json body;
   bool is_workload = false;
   bool is_helm_test = false;
-  std::string problem;  // Why its pods cannot be judged. Safe on a terminal.
+  std::string problem;                 // Why its pods cannot be judged. Safe on a terminal.
+  std::vector<Template> partial_pods;  // Of a custom resource. They are judged, but not fixed.
+
+  // Whether it is a workload whose whole pod does.
+  bool violates(Standard standard) const;
 };
 
 using Rendering = std::vector<Rendered>;

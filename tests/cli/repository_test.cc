@@ -119,6 +119,8 @@ TEST(CustomResources, WhatIsNotReadIsNamed) {
        "App/x: line 10: this text names a policy's annotation"},
       {custom("Rule", fmt::format("spec: {{add: {{{}: '{{{{ data }}}}'}}}}", kName)),
        "\"{{ data }}\" is no encoded document"},
+      {custom("Kustomization", "configMapGenerator: [{literals: [INITDATA=" + value("a") + "]}]"),
+       "INITDATA is read only from a ConfigMap"},
       {config_map("'true'"), "INITDATA is not read"},
   };
   for (const auto& [manifest, warning] : cases) {

@@ -313,6 +313,8 @@ class Ramp(unittest.TestCase):
         cls.repository = Repository({
             **{f"{name}.json": json.dumps(body, indent=2) for name, body in spaces.items()},
             "twice.yaml": support.workload_yaml("Job", "once", "unread") + "kind: Job\n",
+            "operated.yaml": "apiVersion: example.org/v1\nkind: Store\nspec: {hostPID: true}\n"
+                             "metadata: {name: s, namespace: in-git}\n",
             "job.yaml": support.workload_yaml("CronJob", "monthly", "in-git")})
 
     def words(self, log, name="ready"):
@@ -342,7 +344,8 @@ class Ramp(unittest.TestCase):
     def test_the_labels_must_have_been_live_and_git_must_be_clean(self):
         self.assertIn("known only since", self.why(quiet_hours(), 3, "new"))
         self.assertIn("does not audit", self.why(quiet_hours(), 3, "unlabelled"))
-        self.assertIn("CronJob/monthly violates in Git", self.why(quiet_hours(), 1, "in-git"))
+        for workload in ("CronJob/monthly", "Store/s"):
+            self.assertIn(workload + " violates in Git", self.why(quiet_hours(), 1, "in-git"))
 
     def test_a_source_that_cannot_be_read_is_not_clean(self):
         self.assertIn("not checked in Git: twice.yaml", self.why(quiet_hours(), 3, "unread"))
