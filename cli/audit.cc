@@ -104,12 +104,12 @@ class AuditRun {
     const Exit reading =
         for_each_source(arguments_.source, BrokenFile::kReadOn,
                         [&](const auto& source, const auto& file) { add(source, file); });
-    if (arguments_.sarif) print_result(sarif_.document(VERBATIM_VERSION).dump());
     if (std::max(reading, exit_) != Exit::kBadInput) {
+      if (arguments_.sarif) print_result(sarif_.document(VERBATIM_VERSION).dump());
       finish_baseline(arguments_, workloads_, baseline_);
       return exit_;
     }
-    // It would lose the entries of what was not read.
+    // In a baseline or in SARIF, the findings of what was not read would look mended.
     if (arguments_.new_baseline) print_message("the baseline is not written");
     return Exit::kBadInput;
   }

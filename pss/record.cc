@@ -24,18 +24,19 @@ std::string Identity::full_name() const {
 }
 
 Json Record::to_json() const {
-  return Json::Object{{"type", "workload"},
-                      {"run_id", run_id},
-                      {"level", standard.level_name()},
-                      {"version", standard.version_name()},
-                      {"namespace", id.namespace_name},
-                      {"kind", id.kind},
-                      {"name", id.name},
-                      {"reasons", json_of(reasons)},
-                      {"members", json_of(members)},
-                      {"members_differ", members_differ},
-                      {"unchecked", unchecked.empty() ? Json() : Json(unchecked)},
-                      {"pod", pod}};
+  Json::Object object = {{"type", "workload"},
+                         {"run_id", run_id},
+                         {"level", standard.level_name()},
+                         {"version", standard.version_name()},
+                         {"namespace", id.namespace_name},
+                         {"kind", id.kind},
+                         {"name", id.name},
+                         {"reasons", json_of(reasons)},
+                         {"members", json_of(members)},
+                         {"members_differ", members_differ},
+                         {"pod", pod}};
+  if (!unchecked.empty()) object.emplace_back("unchecked", unchecked);
+  return object;
 }
 
 Record Record::from_json(const Field& json) {

@@ -65,7 +65,7 @@ void print_json(const std::string& path, const Verdict& verdict, pss::Standard s
   for (const auto& [check, status, why] : verdict.guest) {
     guest.emplace_back(Json::Object{{"check", check}, {"status", name_of(status)}, {"why", why}});
   }
-  const Json::Object object = {
+  Json::Object object = {
       {"file", path},
       {"namespace", verdict.id.namespace_name},
       {"kind", verdict.id.kind},
@@ -75,8 +75,8 @@ void print_json(const std::string& path, const Verdict& verdict, pss::Standard s
       {"allowed", verdict.is_unknown() ? Json() : Json(verdict.violations.empty())},
       {"reasons", pss::json_of(pss::texts_of(verdict.violations))},
       {"violations", violations},
-      {"guest", guest.empty() ? Json() : Json(guest)},
-      {"unchecked", verdict.unchecked.empty() ? Json() : Json(verdict.unchecked)}};
+      {"guest", guest.empty() ? Json() : Json(guest)}};
+  if (!verdict.unchecked.empty()) object.emplace_back("unchecked", verdict.unchecked);
   print_result(Json(object).dump());
 }
 

@@ -227,6 +227,7 @@ TEST_F(Folder, WhatMayHoldPodsAndCannotBeReadIsAnError) {
     EXPECT_CONTAINS(outcome.err, message);
   }
   EXPECT_FALSE(fs::exists(baseline));
+  EXPECT_EQ(run_verbatim({"audit", folder.path(), "--sarif"}).out, "");
 }
 
 TEST_F(Folder, EachFindingOfSarifNamesItsOwnFile) {
