@@ -24,17 +24,19 @@ std::string Identity::full_name() const {
 }
 
 Json Record::to_json() const {
-  return Json::Object{{"type", "workload"},
-                      {"run_id", run_id},
-                      {"level", standard.level_name()},
-                      {"version", standard.version_name()},
-                      {"namespace", id.namespace_name},
-                      {"kind", id.kind},
-                      {"name", id.name},
-                      {"reasons", json_of(reasons)},
-                      {"members", json_of(members)},
-                      {"members_differ", members_differ},
-                      {"pod", pod}};
+  Json::Object object = {{"type", "workload"},
+                         {"run_id", run_id},
+                         {"level", standard.level_name()},
+                         {"version", standard.version_name()},
+                         {"namespace", id.namespace_name},
+                         {"kind", id.kind},
+                         {"name", id.name},
+                         {"reasons", json_of(reasons)},
+                         {"members", json_of(members)},
+                         {"members_differ", members_differ},
+                         {"pod", pod}};
+  if (!unchecked.empty()) object.emplace_back("unchecked", unchecked);
+  return object;
 }
 
 Record Record::from_json(const Field& json) {
@@ -45,7 +47,8 @@ Record Record::from_json(const Field& json) {
                 .pod = within("pod", [&] { return without_secrets(json["pod"].json()); }),
                 .reasons = json["reasons"].texts(),
                 .members = json["members"].texts(),
-                .members_differ = json["members_differ"].flag() == true};
+                .members_differ = json["members_differ"].flag() == true,
+                .unchecked = printable(json["unchecked"].text())};
   if (!is_made_of(record.run_id, "TZ")) throw json["run_id"].error("bad_record", "not a run id");
   return record;
 }
@@ -77,29 +80,6 @@ std::optional<Report> read_report(std::string_view bytes) {
     });
   }
   return report;
-}
-
-std::vector<Template> templates_in(const manifest::Manifest& manifest) {
-  for (const auto& [kind, object] : manifest.other_objects) {
-    if (is_among(kind, {"CronJob", "DaemonSet", "Deployment", "Job", "PodTemplate", "ReplicaSet",
-                        "ReplicationController", "StatefulSet"})) {
-      throw object->error("pod_invalid", "this " + kind + " has no pod template");
-    }
-  }
-  std::vector<Template> templates;
-  for (const manifest::Workload& workload : manifest.workloads) {
-    within(workload.full_name(), [&] {
-      Json holder = manifest::to_json(*workload.pod);
-      const size_t line = workload.pod->line;
-      Pod pod = line == 0 ? read_pod(holder)
-                          : within(fmt::format("the pod from line {}", line),
-                                   [&] { return read_pod(holder); });
-      templates.push_back({{workload.namespace_name, workload.kind, workload.name},
-                           std::move(holder),
-                           std::move(pod)});
-    });
-  }
-  return templates;
 }
 
 std::string new_run_id() {

@@ -97,12 +97,11 @@ TEST(CustomResources, APolicyIsFoundWhereverItIs) {
 }
 
 TEST(CustomResources, HardenChangesJustTheValueWhereverItIs) {
-  const std::string stock = read_file(source_path("examples/pod.yaml"));
-  const std::string old_value = run_verbatim({"initdata", "pack", "-"}, stock).out;
-  const std::string new_value =
-      run_verbatim({"initdata", "pack", "-"}, run_verbatim({"harden", "-", "-o", "-"}, stock).out)
-          .out;
-  ASSERT_NE(old_value, new_value);
+  REQUIRE_SHARED_DATA();
+  const std::string old_value =
+      run_verbatim({"initdata", "pack", shared_path("stack/plain/pod.yaml")}).out;
+  const std::string new_value = run_verbatim({"harden", "-", "-o", "-"}, old_value).out;
+  ASSERT_TRUE(new_value.starts_with("H4sI") && new_value != old_value);
   for (const std::string& manifest :
        {config_map(old_value),
         custom("Prometheus",
@@ -120,6 +119,8 @@ TEST(CustomResources, WhatIsNotReadIsNamed) {
        "App/x: line 10: this text names a policy's annotation"},
       {custom("Rule", fmt::format("spec: {{add: {{{}: '{{{{ data }}}}'}}}}", kName)),
        "\"{{ data }}\" is no encoded document"},
+      {custom("Kustomization", "configMapGenerator: [{literals: [INITDATA=" + value("a") + "]}]"),
+       "INITDATA is read only from a ConfigMap"},
       {config_map("'true'"), "INITDATA is not read"},
   };
   for (const auto& [manifest, warning] : cases) {
@@ -142,18 +143,20 @@ TEST(CustomResources, APodsOwnDocumentComesBeforeTheDefaultOfPeerPods) {
 TEST(OddObjects, AreReportedAndTheRestIsRead) {
   for (const std::string& odd : Words{"---\nmetadata: {}\n", "---\nkind: Job\nspec: [1]\n",
                                       replaced(pod("odd"), "H4sI", "H4s!")}) {
-    for (const char* command : {"digest", "audit"}) {
-      const Outcome outcome = run_verbatim({command, "-", "--json"}, odd + pod("p"));
+    const TemporaryFolder folder;
+    const std::string file = folder.write("odd.yaml", odd + pod("p"));
+    for (const Words& command : {Words{"audit", file}, Words{"digest", folder.path()}}) {
+      const Outcome outcome = run_verbatim(command + Words{"--json"});
       EXPECT_EQ(outcome.exit_code, 2);
       EXPECT_EQ(found(outcome), Words{is("Pod/p", "p")});
-      EXPECT_CONTAINS(outcome.err, "verbatim: standard input: ");
+      EXPECT_CONTAINS(outcome.err, "verbatim: " + file + ": ");
     }
   }
 }
 
 TEST(OddObjects, HelmsMessagesArePassedOverWithAWarning) {
   for (const std::string lines :
-       {"WARNING: the file is readable. Location: a\nWARNING: again: b\n",
+       {"WARNING: the file is readable. Location: a\nWARNING: again: b\n", "Warning: a: b \n  \n",
         "level=WARN msg=\"found a link\"\r\n", "walk.go:75: found symbolic link in path: a\n",
         "Pulled: registry.invalid/a:1\nDigest: sha256:00\n"}) {
     const Outcome outcome = digest_of(lines + pod("p"));
@@ -224,6 +227,7 @@ TEST_F(Folder, WhatMayHoldPodsAndCannotBeReadIsAnError) {
     EXPECT_CONTAINS(outcome.err, message);
   }
   EXPECT_FALSE(fs::exists(baseline));
+  EXPECT_EQ(run_verbatim({"audit", folder.path(), "--sarif"}).out, "");
 }
 
 TEST_F(Folder, EachFindingOfSarifNamesItsOwnFile) {

@@ -6,6 +6,7 @@ moving back the time at which the server says that the labels were set.
 
 import gzip
 import json
+import re
 import unittest
 from datetime import datetime, timedelta, timezone
 
@@ -271,6 +272,31 @@ class Inventory(unittest.TestCase):
                          ("CronJob", ["Pod/injected"], True, "Widget"))
 
 
+class Guide(unittest.TestCase):
+    def test_its_commands_that_need_a_cluster_run(self):
+        page = support.SOURCE / "docs/guides/pod-security.md"
+        folder = support.new_folder()
+        (folder / "examples").symlink_to(support.SOURCE / "examples")
+        (folder / "audit.log").write_text(as_lines(quiet_hours()))
+        # Stands in for crane, which would ask a registry.
+        config = json.dumps({"rootfs": {}, "config": {"User": "7"}})
+        (folder / "crane").write_text(f"#!/bin/sh\necho '{config}'\n")
+        (folder / "crane").chmod(0o755)
+        cluster.add_namespace("shop")
+        create("shop", pod("bad"))
+        env = {"PATH": f"{folder}:{support.BIN}:{support.ENVIRONMENT['PATH']}", "USER": "alice",
+               "KUBECONFIG": str(cluster.tool)}
+        support.run("env", "-C", folder, "python3", "-B",
+                    support.SOURCE / "tests/install/run_guide.py", page, env=env)
+        *_, enforce = [
+            support.run("env", "-C", folder, "bash", "-c", command, env=env, exits=(1,))
+            for command in re.findall(r"^```sh\n(.*?)^```", page.read_text(), re.M | re.S)]
+        plan = map(json.loads, (folder / "plan.jsonl").read_text().splitlines())
+        self.assertEqual([one["category"] for one in plan if one.get("name") == "bad"
+                          and one["namespace"] == "shop"], ["manifest_fix"])
+        self.assertIn("shop: blocked: audit at restricted:v1.34 must be merged", enforce.stdout)
+
+
 class Ramp(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
@@ -287,6 +313,8 @@ class Ramp(unittest.TestCase):
         cls.repository = Repository({
             **{f"{name}.json": json.dumps(body, indent=2) for name, body in spaces.items()},
             "twice.yaml": support.workload_yaml("Job", "once", "unread") + "kind: Job\n",
+            "operated.yaml": "apiVersion: example.org/v1\nkind: Store\nspec: {hostPID: true}\n"
+                             "metadata: {name: s, namespace: in-git}\n",
             "job.yaml": support.workload_yaml("CronJob", "monthly", "in-git")})
 
     def words(self, log, name="ready"):
@@ -316,7 +344,8 @@ class Ramp(unittest.TestCase):
     def test_the_labels_must_have_been_live_and_git_must_be_clean(self):
         self.assertIn("known only since", self.why(quiet_hours(), 3, "new"))
         self.assertIn("does not audit", self.why(quiet_hours(), 3, "unlabelled"))
-        self.assertIn("CronJob/monthly violates in Git", self.why(quiet_hours(), 1, "in-git"))
+        for workload in ("CronJob/monthly", "Store/s"):
+            self.assertIn(workload + " violates in Git", self.why(quiet_hours(), 1, "in-git"))
 
     def test_a_source_that_cannot_be_read_is_not_clean(self):
         self.assertIn("not checked in Git: twice.yaml", self.why(quiet_hours(), 3, "unread"))
