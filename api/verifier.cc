@@ -3,6 +3,7 @@
 #include "api/boundary.h"
 #include "base/escape.h"
 #include "operations/verify.h"
+#include "review/waivers.h"
 #include "verifier/render.h"
 
 using namespace verbatim;
@@ -27,7 +28,7 @@ struct verbatim_verifier {
     } else if (name == "strict") {
       is_strict = value.boolean();
     } else if (name == "baseline") {
-      baseline = operations::read_baseline(value.dump());
+      baseline = review::read_baseline(value.dump());
     } else if (name == "token_key") {
       context.token_key =
           verifier::parse_token_key(value.is_string() ? value.string() : value.dump());

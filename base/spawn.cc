@@ -75,15 +75,26 @@ int wait_for_exit(pid_t child) {
 
 ScratchFolder::ScratchFolder()
     : path_(std::filesystem::absolute(std::filesystem::temp_directory_path() / "verbatim-XXXXXX")) {
+  make();
+}
+
+ScratchFolder::ScratchFolder(const std::string& parent)
+    : path_(std::filesystem::absolute(parent) / ".verbatim-XXXXXX") {
+  make();
+}
+
+void ScratchFolder::make() {
   std::array<int, 2> ends = {};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) throw cannot("make a pipe", errno);
   const Descriptor janitors_end(ends[0]);
   lifeline_ = Descriptor(ends[1]);
-  if (mkdtemp(path_.data()) == nullptr) throw cannot("make " + path_, errno);
+  if (mkdtemp(path_.data()) == nullptr)
+    throw cannot("write in " + path_.substr(0, path_.rfind('/')), errno);
   // Its input ends when this process does, however that happens. It looks twice, since a program
   // that this process started may still be writing there.
   constexpr const char* kJanitor = R"(trap '' HUP INT QUIT TERM; read -r _
-command -p rm -rf "$0"; exec > /dev/null 2>&1; command -p sleep 2; command -p rm -rf "$0")";
+clean() { command -p chmod -R u+rwX "$0"; command -p rm -rf "$0"; }
+clean; exec > /dev/null 2>&1; command -p sleep 2; clean)";
   try {
     janitor_ = spawn({"/bin/sh", "-c", kJanitor, path_}, {}, "/",
                      {janitors_end.get(), STDERR_FILENO, STDERR_FILENO});
@@ -94,9 +105,11 @@ command -p rm -rf "$0"; exec > /dev/null 2>&1; command -p sleep 2; command -p rm
 }
 
 ScratchFolder::~ScratchFolder() {
-  std::error_code nowhere_to_report;
-  std::filesystem::remove_all(path_, nowhere_to_report);
-  kill(janitor_, SIGKILL);
+  std::error_code error;
+  std::filesystem::remove_all(path_, error);
+  // A guest's root can have read-only folders, which the janitor opens first.
+  if (!error) kill(janitor_, SIGKILL);
+  lifeline_ = Descriptor();
   wait_for_exit(janitor_);
 }
 

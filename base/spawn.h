@@ -33,6 +33,8 @@ int wait_for_exit(pid_t child);
 class ScratchFolder {
  public:
   ScratchFolder();
+  // A hidden one in `parent`, from which a file can be renamed into place.
+  explicit ScratchFolder(const std::string& parent);
   ScratchFolder(const ScratchFolder&) = delete;
   ScratchFolder& operator=(const ScratchFolder&) = delete;
   ~ScratchFolder();
@@ -40,6 +42,8 @@ class ScratchFolder {
   const std::string& path() const { return path_; }
 
  private:
+  void make();
+
   std::string path_;
   Descriptor lifeline_;
   pid_t janitor_ = 0;

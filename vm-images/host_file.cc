@@ -5,11 +5,9 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <array>
 #include <filesystem>
 
 #include "base/escape.h"
-#include "base/spawn.h"
 
 namespace verbatim::image {
 
@@ -82,24 +80,6 @@ void publish(const std::string& finished, const std::string& path) {
   }
 }
 
-Workspace::Workspace(const std::string& inside)
-    : folder_(std::filesystem::absolute(inside) / ".verbatim-XXXXXX") {
-  std::array<int, 2> ends = {};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw cannot("make a pipe", errno);
-  const Descriptor janitors_end(ends[0]);
-  lifeline_ = Descriptor(ends[1]);
-  if (mkdtemp(folder_.data()) == nullptr) throw cannot("write in " + inside, errno);
-  // Its input ends when this process does, however that happens. A root can have read-only folders.
-  janitor_ = spawn(
-      {"sh", "-c", R"(trap '' HUP INT TERM; read -r _; chmod -R u+rwX "$0"; rm -rf "$0")", folder_},
-      inherited_environment(), "", {janitors_end.get(), STDERR_FILENO, STDERR_FILENO});
-}
-
-Workspace::~Workspace() {
-  lifeline_ = Descriptor();
-  wait_for_exit(janitor_);
-}
-
-std::string Workspace::new_path() { return fmt::format("{}/{}", folder_, ++paths_); }
+std::string Workspace::new_path() { return fmt::format("{}/{}", folder_.path(), ++paths_); }
 
 }  // namespace verbatim::image

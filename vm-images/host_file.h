@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "base/descriptor.h"
+#include "base/spawn.h"
 
 namespace verbatim::image {
 
@@ -35,22 +36,16 @@ class HostFile {
 // Moves a finished file or folder into place, once a crash can no longer leave it half written.
 void publish(const std::string& finished, const std::string& path);
 
-// A new folder for work in progress. It is removed at the end of the scope, and also if this
-// process is interrupted or killed.
+// A folder for work in progress, which is never left behind.
 class Workspace {
  public:
-  explicit Workspace(const std::string& inside);
-  Workspace(const Workspace&) = delete;
-  Workspace& operator=(const Workspace&) = delete;
-  ~Workspace();
+  explicit Workspace(const std::string& inside) : folder_(inside) {}
 
   // A path in it that no earlier call gave.
   std::string new_path();
 
  private:
-  std::string folder_;
-  Descriptor lifeline_;
-  pid_t janitor_;
+  ScratchFolder folder_;
   unsigned paths_ = 0;
 };
 

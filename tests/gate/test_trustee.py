@@ -58,7 +58,8 @@ class RealTrustee(unittest.TestCase):
                             "HOME": str(self.folder)}
         (self.folder / "kbs.toml").write_text(CONFIGURATION.format(port=port))
         server = self.enterContext(subprocess.Popen(
-            ["kbs", "--config-file", "kbs.toml"], cwd=self.folder, env=self.environment))
+            ["kbs", "--config-file", "kbs.toml"], cwd=self.folder, env=self.environment,
+            stdout=subprocess.DEVNULL))
         self.addCleanup(server.kill)
         self.call("curl", "-s", "--retry", "30", "--retry-connrefused", "--retry-delay", "1",
                   self.url)

@@ -284,7 +284,7 @@ class Guide(unittest.TestCase):
         (folder / "crane").chmod(0o755)
         cluster.add_namespace("shop")
         create("shop", pod("bad"))
-        env = {"PATH": f"{folder}:{support.BIN}:{support.ENVIRONMENT['PATH']}", "USER": "alice",
+        env = {"PATH": f"{folder}:{support.BIN}:{support.ENVIRONMENT['PATH']}", "USER": "operator",
                "KUBECONFIG": str(cluster.tool)}
         support.run("env", "-C", folder, "python3", "-B",
                     support.SOURCE / "tests/install/run_guide.py", page, env=env)
