@@ -52,7 +52,9 @@ Change Draft::start(Operation operation, const std::string& name) const {
 }
 
 std::string Draft::attach(std::string bytes) {
-  return contents_.try_emplace(sha256_of(bytes), std::move(bytes)).first->first;
+  std::string digest = sha256_of(bytes);
+  contents_[digest] = std::move(bytes);
+  return digest;
 }
 
 // The replaced document gets the new time. If none is replaced, a running rollout goes on, and only

@@ -146,6 +146,7 @@ std::vector<TrustedGuest> trusted_guests(Gate& gate, Time time) {
 std::vector<review::Topic> topics_of_guest(std::string_view content) {
   const verifier::Expectations expected = parse_guest(content);
   std::vector<review::Topic> topics;
+  topics.reserve(expected.guests.size() + 1);
   for (const boot::Guest& guest : expected.guests) {
     topics.push_back({fmt::format("Measurement {}", topics.size() + 1), facts_of(guest)});
   }

@@ -31,7 +31,7 @@ std::optional<verifier::boot::Registers> registers_in(const Attestation& attesta
 }
 
 std::string describe(const Revision& revision) {
-  const std::string text =
+  std::string text =
       fmt::format("the approved {} {}", revision.is_guest() ? "guest" : "workload", revision.name);
   if (!revision.is_old) return text;
   return fmt::format("{}, as it was before; that is trusted until {}", text,

@@ -118,6 +118,7 @@ void show_new_facts(const Topic& topic, bool folds_usual, Page& page) {
   }
   if (counts.empty()) return;
   std::vector<std::string> usual;
+  usual.reserve(counts.size());
   for (const auto& [kind, count] : counts) {
     usual.push_back(kind == Fact::Usual::kCapability ? count_of(count, "capability", "capabilities")
                     : kind == Fact::Usual::kMount    ? count_of(count, "mount", "mounts")
