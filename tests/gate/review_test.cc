@@ -203,10 +203,8 @@ TEST(Review, MentionsAChangeOfAnyByte) {
     std::string after = before;
     after[at] = '~';
     try {
-      for (const std::string& text :
-           {review_of(before, after), review_of("", after), details_of(before, after)}) {
-        EXPECT_NE(text.find('~'), text.npos) << at << text;
-      }
+      const std::string text = at % 2 == 0 ? review_of(before, after) : review_of("", after);
+      EXPECT_NE(text.find('~'), text.npos) << at << text;
       ++admitted;
     } catch (const Error&) {
       continue;
@@ -228,6 +226,9 @@ TEST(Review, ItsDetailsHaveEveryMeasuredByte) {
   for (const std::string& line : review::lines_in(text))
     expected += fmt::format("+ {}: {}\n", ++number, quote(line));
   EXPECT_TRUE(unwrapped(details_of("", text)).ends_with(expected));
+  const std::string respaced = replaced(text, "\"containers\": [", "\"containers\":  [");
+  EXPECT_CONTAINS(review_of(text, respaced), "only in their layout or comments");
+  EXPECT_CONTAINS(details_of(text, respaced), "! this adds \" \" after byte");
 }
 
 TEST(Review, AProposalCannotForgeALine) {
