@@ -103,8 +103,9 @@ const Harm* harm_of(const std::string& parameter) {
     for (const Harm& harm : kHarms) patterns.emplace_back(harm.pattern);
     return patterns;
   }();
+  const std::string text = normalised(parameter);
   for (size_t i = 0; i < kPatterns.size(); ++i) {
-    if (RE2::FullMatch(normalised(parameter), kPatterns[i])) return &kHarms[i];
+    if (RE2::FullMatch(text, kPatterns[i])) return &kHarms[i];
   }
   return nullptr;
 }
