@@ -111,7 +111,10 @@ void write_file(const std::string& path, std::string_view bytes) {
   }
 
   const DeferredSignals until_the_temporary_is_gone;
-  const std::string temporary = fmt::format("{}.{:08x}.tmp", target, std::random_device()());
+  // Not named after the target, whose name may be as long as any can be.
+  const std::string folder = target.substr(0, target.rfind('/') + 1);  // npos wraps to 0.
+  const std::string temporary =
+      fmt::format("{}.verbatim-{:08x}.tmp", folder, std::random_device()());
   const Descriptor file(
       open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600 : 0666));
   if (!file) fail("write", path);

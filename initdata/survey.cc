@@ -88,6 +88,20 @@ struct Strays {
   NodePointer for_peer_pods;  // As in a Secret, or in what generates a ConfigMap.
 };
 
+// Helm's parameters escape the dots.
+bool names_an_annotation(std::string_view text) {
+  if (text.find("katacontainers") == text.npos) return false;
+  std::string plain(text);
+  std::erase(plain, '\\');
+  return std::ranges::any_of(kAnnotations,
+                             [&](std::string_view name) { return plain.find(name) != plain.npos; });
+}
+
+// A Secret encodes it once more.
+bool has_gzip_in_base64(std::string_view text) {
+  return text.find("H4sI") != text.npos || text.starts_with("SDRzS");
+}
+
 Strays strays_in(const manifest::Object& object, const std::vector<Carrier>& carriers) {
   std::set<std::string_view> carried;
   for (const Carrier& carrier : carriers) {
@@ -104,11 +118,13 @@ Strays strays_in(const manifest::Object& object, const std::vector<Carrier>& car
     if (std::ranges::count(kAnnotations, trail.key) > 0) {
       if (!carried.contains(text)) strays.misplaced = value;
     } else if (trail.key == kInitdataKey || text.starts_with("INITDATA=")) {
-      if (!carried.contains(text) && text.find("H4sI") != text.npos) strays.for_peer_pods = value;
+      if (!carried.contains(text) && has_gzip_in_base64(text)) strays.for_peer_pods = value;
+    } else if (trail.key == "name" && text == kInitdataKey) {
+      strays.for_peer_pods = value;
+    } else if (trail.key.empty() && std::ranges::count(kAnnotations, text) > 0) {
+      // A list of names, as of the annotations that a runtime passes on, holds no value.
     } else if (trail.key != "kubectl.kubernetes.io/last-applied-configuration" &&
-               std::ranges::any_of(kAnnotations, [&](std::string_view name) {
-                 return text != name && text.find(name) != text.npos;
-               })) {
+               (names_an_annotation(trail.key) || names_an_annotation(text))) {
       strays.in_text = value;
     }
     return true;
@@ -137,23 +153,18 @@ Source Encoded::decode() const {
 
 Survey::File Survey::add(std::string_view manifest, const manifest::OnProblem& on_problem) {
   File file;
-  const auto add_or_report = [&](const manifest::Object& object) {
-    try {
-      add_object(object, file);
-    } catch (const BadInput& problem) {
-      if (!on_problem) throw;
-      on_problem(problem);
-    }
-  };
-  const std::optional<std::string> warning = manifest::visit_documents(
-      manifest,
-      [&](const NodePointer& document) { visit_objects(document, add_or_report, on_problem); });
+  const std::optional<std::string> warning = manifest::visit_manifest(
+      manifest, [&](const manifest::Object& object) { add_object(object, file); }, on_problem);
   if (warning) file.warnings.push_back(*warning);
   return file;
 }
 
 void Survey::add_object(const manifest::Object& object, File& file) {
-  const std::vector<Carrier> carriers = carriers_of(object);
+  std::vector<Carrier> carriers = carriers_of(object);
+  // Pods whose template is not here have no document here either.
+  if (carriers.empty() && object.may_make_pods()) {
+    carriers.push_back({Carrier::Kind::kOperator, object.part(manifest::mapping_of({}))});
+  }
   if (carriers.empty()) other_kinds_.insert(object.kind);
   bool is_wanted = !wanted_;
   bool lacks_one = false;
@@ -166,7 +177,7 @@ void Survey::add_object(const manifest::Object& object, File& file) {
     Encoded found = within(name, [&] { return find_values(carrier, file.warnings); });
     if (!found.values.empty()) {
       file.documents.push_back(std::move(found));
-    } else if (carrier.kind != Carrier::Kind::kConfigMap) {
+    } else if (carrier.kind != Carrier::Kind::kConfigMap && !object.is_admission_rule()) {
       file.without.push_back(name);
       without_.push_back(name);
       lacks_one = true;
@@ -186,7 +197,7 @@ void Survey::add_object(const manifest::Object& object, File& file) {
   }
   warn(strays.in_text,
        "this text names a policy's annotation, and is not read; if it makes pods, render it");
-  warn(strays.for_peer_pods, "INITDATA is read only from a ConfigMap itself");
+  warn(strays.for_peer_pods, "INITDATA is read only from a ConfigMap's own data");
 }
 
 bool Survey::is_chosen(const std::string& workload) const {

@@ -34,8 +34,7 @@ class Survey {
     std::vector<std::string> warnings;
   };
 
-  // Throws BadInput if the file cannot be read to its end. Without `on_problem`, also for an
-  // object.
+  // Throws BadInput past a limit, and without `on_problem` for all that cannot be read.
   File add(std::string_view manifest, const manifest::OnProblem& on_problem);
 
   // A full name picks its own workload, even where it is also a short name of another. So this is

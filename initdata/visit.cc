@@ -40,7 +40,7 @@ class Visit {
 
   void read_folder(const std::string& path) {
     const manifest::Folder folder = manifest::list_folder(path);
-    if (folder.passed_over && visitor_.on_warning) visitor_.on_warning(*folder.passed_over);
+    if (visitor_.on_warning) std::ranges::for_each(folder.warnings, visitor_.on_warning);
     for (const BadInput& problem : folder.problems) report(problem);
     // Which workloads a name picks is known only at the end.
     std::vector<std::pair<InputFile, Survey::File>> waiting;
@@ -158,7 +158,9 @@ void prefer_workloads(std::vector<Source>& sources) {
   Texts warnings;
   for (const Source& source : sources) {
     if (!is_default_for_peer_pods(source)) continue;
-    std::ranges::copy(source.warnings, std::back_inserter(warnings));
+    for (const std::string& warning : source.warnings) {
+      warnings.push_back(printable(source.workload) + ": " + warning);
+    }
     warnings.push_back(fmt::format("the init-data of {} is left out; choose it with --workload",
                                    quote(source.workload)));
   }

@@ -12,12 +12,20 @@ namespace verbatim::manifest {
 namespace {
 
 constexpr std::string_view kSpace = " \t\r\n";
+constexpr std::string_view kFaultsOfSyntax[] = {"not_yaml", "unknown_alias", "yaml_binary"};
 
 bool is_helm_message(std::string_view line) {
   for (const std::string_view start :
-       {"WARNING:", "Warning:", "warning:", "Pulled: ", "Digest: ", "level=", "time="}) {
+       {"WARNING:", "Warning:", "warning:", "Pulled: ", "Digest: ", "level=", "time=",
+        // Of --dependency-update, and of helmfile.
+        "Hang tight ", "Getting updates ", "...Successfully ", "Update Complete. ", "Saving ",
+        "Downloading ", "Dependency ", "Deleting outdated ", "Adding repo ", "Building dependency ",
+        "Templating release="}) {
     if (line.starts_with(start)) return true;
   }
+  // Go's own logger starts with the time: "2026/01/02 03:04:05 ...".
+  if (line.find_first_not_of("0123456789/: ") == 20 && line.size() > 20 && line[4] == '/')
+    return true;
   // Go's loggers name their source file: "walk.go:75: ...", or "W0102 03:04:05 1 loader.go:9] ...".
   constexpr std::string_view kSource = ".go:";
   const size_t source = line.find(kSource);
@@ -82,11 +90,20 @@ std::vector<NodePointer> read_documents(std::string_view text) {
   return documents;
 }
 
-std::optional<std::string> visit_documents(std::string_view bytes, const OnDocument& visit) {
+std::optional<std::string> visit_documents(std::string_view bytes, const OnDocument& visit,
+                                           const OnProblem& on_problem) {
   std::string text = decode_text_file(bytes);
   // kubectl ends the last line, which shows in a block scalar there.
   if (!text.ends_with('\n')) text += '\n';
-  const size_t lines = visit_text(text, visit);
+  size_t lines = 0;
+  try {
+    lines = visit_text(text, visit);
+  } catch (const BadInput& fault) {
+    if (!on_problem || std::ranges::count(kFaultsOfSyntax, fault.reason()) == 0) throw;
+    const bool has_several = text.find("\n---") != text.npos;
+    on_problem({fault.reason(),
+                std::string(fault.what()) + (has_several ? "; nothing after it is read" : "")});
+  }
   if (lines == 0) return std::nullopt;
   return fmt::format("passed over Helm's messages before line {}; kubectl would refuse them",
                      lines + 1);

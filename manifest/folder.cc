@@ -16,13 +16,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool has_manifest_ending(const fs::path& path) {
-  std::string ending = path.extension();
-  for (char& c : ending) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return ending == ".yaml" || ending == ".yml" || ending == ".json";
-}
-
 bool sets_out_to_be_an_object(const NodePointer& node) {
+  if (as_ephemeral_patch(node)) return true;
   if (node->kind == Node::Kind::kSequence) {
     return std::ranges::any_of(node->children, sets_out_to_be_an_object);
   }
@@ -45,7 +40,12 @@ bool holds_other_data(const fs::path& path) {
   }
 }
 
-void list(const fs::path& path, Folder& folder, std::vector<std::string>& others) {
+struct Unread {
+  std::vector<std::string> kustomizations;
+  std::vector<std::string> others;
+};
+
+void list(const fs::path& path, Folder& folder, Unread& unread) {
   std::error_code failure;
   if (fs::exists(path / "Chart.yaml", failure)) {
     folder.problems.emplace_back(
@@ -66,12 +66,14 @@ void list(const fs::path& path, Folder& folder, std::vector<std::string>& others
   for (const fs::path& entry : entries) {
     // A link to a folder could lead in a circle, and a pipe would never end.
     if (fs::is_directory(fs::symlink_status(entry, failure))) {
-      if (entry.filename() != ".git") list(entry, folder, others);
-    } else if (has_manifest_ending(entry) && !fs::is_other(entry, failure) &&
-               !holds_other_data(entry)) {
+      if (entry.filename() != ".git") list(entry, folder, unread);
+      continue;
+    }
+    if (is_kustomization(entry)) unread.kustomizations.push_back(entry);
+    if (has_manifest_ending(entry) && !fs::is_other(entry, failure) && !holds_other_data(entry)) {
       folder.manifests.push_back(entry);
-    } else {
-      others.push_back(entry);
+    } else if (!is_kustomization(entry)) {
+      unread.others.push_back(entry);
     }
   }
 }
@@ -83,14 +85,29 @@ bool is_folder(const std::string& path) {
   return path != "-" && fs::is_directory(path, reading_will_report_it);
 }
 
+bool has_manifest_ending(const std::string& path) {
+  std::string ending = fs::path(path).extension();
+  for (char& c : ending) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return ending == ".yaml" || ending == ".yml" || ending == ".json";
+}
+
+bool is_kustomization(const std::string& path) {
+  const std::string name = fs::path(path).filename();
+  return name == "kustomization.yaml" || name == "kustomization.yml" || name == "Kustomization";
+}
+
 Folder list_folder(const std::string& path) {
   Folder folder;
-  std::vector<std::string> others;
-  list(path, folder, others);
-  if (others.empty()) return folder;
-  for (std::string& other : others) other = fs::path(other).lexically_relative(path);
-  folder.passed_over = fmt::format("{}: passed over what is no Kubernetes YAML or JSON: {}",
-                                   printable(path), listed(others));
+  Unread unread;
+  list(path, folder, unread);
+  const auto warn = [&](std::string_view what, std::vector<std::string>& files) {
+    if (files.empty()) return;
+    for (std::string& file : files) file = fs::path(file).lexically_relative(path);
+    folder.warnings.push_back(fmt::format("{}: {}: {}", printable(path), what, listed(files)));
+  };
+  warn("passed over what is no Kubernetes YAML or JSON", unread.others);
+  warn("these change nothing here, so give the output of `kubectl kustomize`",
+       unread.kustomizations);
   return folder;
 }
 

@@ -39,6 +39,8 @@ constexpr std::string_view kControllers[] = {"CronJob",
                                              "ReplicationController",
                                              "StatefulSet"};
 
+constexpr std::string_view kAdmissionGroups[] = {".kyverno.io", ".gatekeeper.sh", ".kubewarden.io"};
+
 std::string name_at(const NodePointer& mapping, std::string_view key) {
   const NodePointer value = mapping ? mapping->find(key, Kind::kScalar) : nullptr;
   if (!value) return "";
@@ -97,43 +99,24 @@ std::vector<Workload> workloads_of(const Object& object) {
   if (object.kind == "CustomResourceDefinition") return {};
   std::vector<Workload> found;
   const NodePointer usual = anything_at(object.node, {"spec", "template"});
-  if (anything_at(usual, {"spec", "containers"})) found.push_back(object.part(usual));
+  // Without a container, as in RabbitMQ's overrides, it is only a part of the operator's template.
+  const auto is_part = [&](const NodePointer& containers) {
+    return object.is_custom() && containers->kind == Kind::kSequence &&
+           containers->children.empty();
+  };
+  const NodePointer usual_containers = anything_at(usual, {"spec", "containers"});
+  if (usual_containers && !is_part(usual_containers)) found.push_back(object.part(usual));
   const bool has_usual = !found.empty();
   object.walk([&](const NodePointer& value, const Trail& trail) {
     if (trail.parent == nullptr) return true;
     if (has_usual && value == usual && trail.text() == "spec.template") return false;
     const NodePointer containers = anything_at(value, {"spec", "containers"});
-    if (!containers || containers->kind != Kind::kSequence) return true;
+    if (!containers || containers->kind != Kind::kSequence || is_part(containers)) return true;
     found.push_back(object.part(value, trail.text()));
     return false;
   });
   if (found.size() == 1) return {object.part(found[0].pod)};
   return found;
-}
-
-// `kubectl debug` sends a strategic merge patch, or to an older server a JSON patch.
-NodePointer as_ephemeral_patch(const NodePointer& document) {
-  if (document->kind == Kind::kMapping) {
-    return !document->find("kind") && anything_at(document, {"spec", "ephemeralContainers"})
-               ? document
-               : nullptr;
-  }
-  Node containers{Kind::kSequence, document->line};
-  for (const NodePointer& operation : document->children) {
-    const NodePointer path = operation->find("path");
-    const NodePointer value = operation->find("value");
-    if (!path || !value) return nullptr;
-    if (path->text.ends_with("/ephemeralContainers/-")) {
-      containers.children.push_back(value);
-    } else if (path->text.ends_with("/ephemeralContainers") && value->kind == Kind::kSequence) {
-      std::ranges::copy(value->children, std::back_inserter(containers.children));
-    } else {
-      return nullptr;
-    }
-  }
-  if (containers.children.empty()) return nullptr;
-  const NodePointer list = std::make_shared<const Node>(std::move(containers));
-  return mapping_of({{"spec", mapping_of({{"ephemeralContainers", list}})}});
 }
 
 // The API server leaves the kind out of the items of a PodList and the like: hence `list`.
@@ -195,6 +178,26 @@ bool Object::needs_template() const {
   return !is_custom() && std::ranges::count(kControllers, kind) > 0;
 }
 
+bool Object::is_admission_rule() const {
+  return std::ranges::any_of(kAdmissionGroups,
+                             [&](std::string_view end) { return ("." + group).ends_with(end); });
+}
+
+bool Object::may_make_pods() const {
+  if (is_admission_rule()) return false;
+  bool may = needs_template() || !workloads.empty();
+  walk([&](const NodePointer& value, const Trail& trail) {
+    if (trail.key == "containers" || trail.key == "initContainers") {
+      may |= value->kind == Kind::kSequence &&
+             (value->children.empty() || value->children[0]->kind == Kind::kMapping);
+    }
+    may |= trail.key == "runtimeClassName" && !value->text.empty();
+    may |= trail.key == "image" && trail.parent->key == "container";
+    return !may;
+  });
+  return may;
+}
+
 Workload Object::part(NodePointer pod, std::string_view place) const {
   const NodePointer metadata = mapping_at(node, {"metadata"});
   std::string name = name_at(metadata, "name");
@@ -220,6 +223,48 @@ void Object::walk_around_templates(const Enter& enter) const {
 void visit_objects(const NodePointer& document, const std::function<void(const Object&)>& visit,
                    const OnProblem& on_problem) {
   if (document->kind != Kind::kNull) visit_object(document, nullptr, visit, on_problem);
+}
+
+std::optional<std::string> visit_manifest(std::string_view bytes,
+                                          const std::function<void(const Object&)>& visit,
+                                          const OnProblem& on_problem) {
+  const auto visit_or_report = [&](const Object& object) {
+    try {
+      visit(object);
+    } catch (const BadInput& problem) {
+      if (!on_problem) throw;
+      on_problem(problem);
+    }
+  };
+  return visit_documents(
+      bytes,
+      [&](const NodePointer& document) { visit_objects(document, visit_or_report, on_problem); },
+      on_problem);
+}
+
+// `kubectl debug` sends a strategic merge patch, or to an older server a JSON patch.
+NodePointer as_ephemeral_patch(const NodePointer& document) {
+  if (document->kind == Kind::kMapping) {
+    return !document->find("kind") && anything_at(document, {"spec", "ephemeralContainers"})
+               ? document
+               : nullptr;
+  }
+  Node containers{Kind::kSequence, document->line};
+  for (const NodePointer& operation : document->children) {
+    const NodePointer path = operation->find("path");
+    const NodePointer value = operation->find("value");
+    if (!path || !value) return nullptr;
+    if (path->text.ends_with("/ephemeralContainers/-")) {
+      containers.children.push_back(value);
+    } else if (path->text.ends_with("/ephemeralContainers") && value->kind == Kind::kSequence) {
+      std::ranges::copy(value->children, std::back_inserter(containers.children));
+    } else {
+      return nullptr;
+    }
+  }
+  if (containers.children.empty()) return nullptr;
+  const NodePointer list = std::make_shared<const Node>(std::move(containers));
+  return mapping_of({{"spec", mapping_of({{"ephemeralContainers", list}})}});
 }
 
 NodePointer mapping_of(const std::vector<std::pair<std::string, NodePointer>>& members) {

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "manifest/documents.h"
 #include "manifest/workload.h"
 
 namespace verbatim::manifest {
@@ -34,6 +36,10 @@ struct Object {
   bool is_custom() const;
   // Whether it is a built-in controller, which must have a pod template.
   bool needs_template() const;
+  // Whether it is a rule of an admission controller, which is written like a pod and makes none.
+  bool is_admission_rule() const;
+  // Whether it has containers or a runtime class anywhere, or must have, in a template or not.
+  bool may_make_pods() const;
 
   // A workload for a part of this object. A `place` is added to the name, after a colon, to tell
   // several parts apart. Throws BadInput.
@@ -47,12 +53,17 @@ struct Object {
       const std::function<bool(const NodePointer&, const Trail&)>& enter) const;
 };
 
-// Is given what could not be read, so that the rest can be.
-using OnProblem = std::function<void(const BadInput&)>;
-
 // Each object of a document, through lists. Without `on_problem`, a bad one is thrown.
 void visit_objects(const NodePointer& document, const std::function<void(const Object&)>& visit,
                    const OnProblem& on_problem = nullptr);
+
+// Each object of a file, as visit_documents() reads it. What `visit` throws is a problem too.
+std::optional<std::string> visit_manifest(std::string_view bytes,
+                                          const std::function<void(const Object&)>& visit,
+                                          const OnProblem& on_problem);
+
+// What `kubectl debug` sends, as a pod with only its ephemeral containers; else nullptr.
+NodePointer as_ephemeral_patch(const NodePointer& document);
 
 // As read_manifest(), without the objects that cannot be read.
 Manifest read_manifest(std::string_view bytes, const OnProblem& on_problem);

@@ -44,8 +44,9 @@ Manifest read_manifest(std::string_view bytes, const OnProblem& on_problem) {
     manifest.other_kinds.insert(object.kind);
     manifest.other_objects.emplace_back(object.kind, object.node);
   };
-  visit_documents(bytes,
-                  [&](const NodePointer& document) { manifest.documents.push_back(document); });
+  visit_documents(
+      bytes, [&](const NodePointer& document) { manifest.documents.push_back(document); },
+      on_problem);
   for (const NodePointer& document : manifest.documents) visit_objects(document, add, on_problem);
   return manifest;
 }

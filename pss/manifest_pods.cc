@@ -3,7 +3,8 @@
 #include <fmt/core.h>
 
 #include "base/escape.h"
-#include "manifest/documents.h"
+#include "initdata/annotation.h"
+#include "manifest/carrier.h"
 #include "manifest/typed.h"
 #include "pss/partial_pod.h"
 
@@ -33,6 +34,24 @@ Template template_of(const manifest::Workload& workload, bool is_custom) {
       {workload.namespace_name, workload.kind, workload.name}, std::move(holder), std::move(pod)};
 }
 
+// An operator may put the annotations of its `podMetadata` on these pods. That is enough to beware
+// of a policy, but not to say what the guest enforces, so `pod` does not get them.
+void add_operators_annotations(const manifest::Object& object, std::vector<Template>& templates) {
+  for (const auto& [kind, carrier] : manifest::carriers_of(object)) {
+    if (kind != manifest::Carrier::Kind::kOperator) continue;
+    for (const std::string_view name : {initdata::kInitdataAnnotation, initdata::kPeerPodAnnotation,
+                                        initdata::kPolicyAnnotation}) {
+      const manifest::NodePointer value = manifest::find_annotation(*carrier.pod, name);
+      if (!value || value->text.empty()) continue;
+      for (Template& one : templates) {
+        one.holder = manifest::with_value(
+            one.holder, manifest::Path{"metadata", "annotations", std::string(name)}, "omitted");
+      }
+      return;
+    }
+  }
+}
+
 void add_object(const manifest::Object& object, ManifestPods& pods) {
   const size_t before = pods.templates.size();
   if (!is_ephemeral_patch(object)) {
@@ -54,30 +73,30 @@ std::vector<Template> templates_of(const manifest::Object& object) {
                                                 quote(object.kind) + " and not \"Pod\"");
   }
   std::vector<Template> templates;
-  if (is_admission_rule(object)) return templates;
+  if (object.is_admission_rule()) return templates;
   for (const manifest::Workload& workload : object.workloads) {
     within(workload.full_name(),
            [&] { templates.push_back(template_of(workload, object.is_custom())); });
   }
+  if (!templates.empty()) add_operators_annotations(object, templates);
   return templates;
 }
 
 ManifestPods pods_in(std::string_view bytes) {
   ManifestPods pods;
   const auto note = [&](const BadInput& problem) { pods.problems.push_back(problem); };
+  bool has_object = false;
   const auto add = [&](const manifest::Object& object) {
-    try {
-      add_object(object, pods);
-    } catch (const BadInput& problem) {
-      note(problem);
-    }
+    has_object = true;
+    add_object(object, pods);
   };
   try {
-    pods.warning = manifest::visit_documents(
-        bytes, [&](const manifest::NodePointer& document) { visit_objects(document, add, note); });
+    pods.warning = manifest::visit_manifest(bytes, add, note);
   } catch (const BadInput& problem) {
     note(problem);
   }
+  // As a failed `helm template > FILE` leaves it.
+  if (!has_object && pods.problems.empty()) pods.warning = "there is no object in it";
   return pods;
 }
 

@@ -6,9 +6,6 @@
 
 namespace verbatim::pss {
 
-// Whether it is a rule of an admission controller, which is written like a pod and makes none.
-bool is_admission_rule(const manifest::Object& object);
-
 // Whether it only adds ephemeral containers to a pod that exists.
 bool is_ephemeral_patch(const manifest::Object& object);
 

@@ -168,6 +168,7 @@ Pod read_pod(const Json& holder) {
   const Field spec = Field(holder)["spec"];
   Pod pod{.has_user_namespace = spec["hostUsers"].flag() == false,
           .is_windows = spec["os"]["name"].text() == "windows",
+          .is_peer_pod = spec["runtimeClassName"].text().starts_with("kata-remote"),
           .security = read_security(spec["securityContext"])};
   const Field annotations = Field(holder)["metadata"]["annotations"];
   for (const std::string& name : annotations.keys()) {

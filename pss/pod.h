@@ -66,6 +66,7 @@ struct Pod {
   Words host_namespaces;                           // Such as "hostPID".
   bool has_user_namespace = false;
   bool is_windows = false;
+  bool is_peer_pod = false;  // Without init-data of its own, it gets the cluster's default.
   SecurityContext security;
   Words sysctls;
   std::vector<Container> containers;

@@ -5,7 +5,7 @@
 #include <random>
 
 #include "base/escape.h"
-#include "base/text.h"
+#include "manifest/documents.h"
 #include "manifest/typed.h"
 #include "verifier/timestamp.h"
 
@@ -59,11 +59,19 @@ Json UnknownNamespace::to_json() const {
 }
 
 std::optional<Report> read_report(std::string_view bytes) {
-  const std::string text = decode_text_file(bytes);
-  const std::vector<manifest::NodePointer> documents = manifest::read_documents(text);
-  if (documents.empty() || !documents[0]->find("type") || documents[0]->find("apiVersion")) {
-    return std::nullopt;
+  std::vector<manifest::NodePointer> documents;
+  const auto is_report = [&] {
+    return !documents.empty() && documents[0]->find("type") && !documents[0]->find("apiVersion");
+  };
+  try {
+    manifest::visit_documents(bytes, [&](const manifest::NodePointer& document) {
+      if (documents.empty() || is_report()) documents.push_back(document);
+    });
+  } catch (const BadInput&) {
+    // Whoever reads it as a manifest meets the same fault.
+    if (documents.empty() || is_report()) throw;
   }
+  if (!is_report()) return std::nullopt;
   Report report;
   for (size_t i = 0; i < documents.size(); ++i) {
     within(fmt::format("record {}", i + 1), [&] {

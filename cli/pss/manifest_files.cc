@@ -17,7 +17,10 @@ ManifestFiles::ManifestFiles(const std::vector<std::string>& arguments) {
     }
     const manifest::Folder folder = manifest::list_folder(path);
     pss::append(paths_, folder.manifests);
-    if (folder.passed_over) print_message("warning: " + *folder.passed_over);
+    for (const std::string& warning : folder.warnings) print_message("warning: " + warning);
+    if (folder.manifests.empty() && folder.problems.empty()) {
+      print_message(fmt::format("warning: {}: this folder has no manifest", printable(path)));
+    }
     for (const BadInput& problem : folder.problems) report(problem);
   }
 }

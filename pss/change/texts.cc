@@ -66,8 +66,13 @@ std::string consequences(const Fixed& fixed) {
     }
     return text + initdata_steps(id);
   }
-  if (read_pod(fixed.before->body).is_confidential()) {
+  const Pod pod = read_pod(fixed.before->body);
+  if (pod.is_confidential()) {
     text += "The pod's init-data stays valid: no policy holds these fields.\n\n";
+  } else if (pod.is_peer_pod && changes_policy(fixed.patch)) {
+    text +=
+        "This peer pod gets the cluster's default init-data. If that has a policy that was "
+        "generated for this pod, generate it again before you merge.\n\n";
   }
   return text;
 }

@@ -160,10 +160,12 @@ bool must_be_non_root(const Container& container, const Pod& pod) {
 }
 
 std::optional<std::string> denial_of_execs(const Container& container, const Pod& pod) {
-  if (!pod.is_confidential() || container.exec_handlers.empty()) return std::nullopt;
+  if (!(pod.is_confidential() || pod.is_peer_pod) || container.exec_handlers.empty())
+    return std::nullopt;
   return fmt::format(
-      "under allowPrivilegeEscalation: false, a new policy would deny the exec of its {}, since "
+      "{}under allowPrivilegeEscalation: false, a new policy would deny the exec of its {}, since "
       "Kata's Go runtime sends each exec without no-new-privileges",
+      pod.is_confidential() ? "" : "the default init-data of peer pods may measure it, and ",
       joined(container.exec_handlers, " and "));
 }
 

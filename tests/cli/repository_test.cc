@@ -5,6 +5,7 @@
 
 #include <filesystem>
 
+#include "base/base64.h"
 #include "base/digest.h"
 #include "base/file.h"
 #include "base/hex.h"
@@ -122,6 +123,22 @@ TEST(CustomResources, WhatIsNotReadIsNamed) {
       {custom("Kustomization", "configMapGenerator: [{literals: [INITDATA=" + value("a") + "]}]"),
        "INITDATA is read only from a ConfigMap"},
       {config_map("'true'"), "INITDATA is not read"},
+      {"---\nkind: Secret\ndata: {INITDATA: " + to_base64(value("a")) + "}\n",
+       "INITDATA is read only"},
+      {custom("Adaptor", "env: [{name: INITDATA, value: " + value("a") + "}]"),
+       "INITDATA is read only"},
+      {custom("Spark", fmt::format("conf: {{executor.annotation.{}: {}}}", kName, value("a"))),
+       "names a policy's annotation"},
+      {custom("App", fmt::format("pairs: [{{name: {}, value: {}}}]", kName, value("a"))),
+       "names a policy's annotation"},
+      {custom("App",
+              "set: [{name: 'podAnnotations." + replaced(std::string(kName), ".", "\\.") + "'}]"),
+       "names a policy's annotation"},
+      {custom("Worker", "spec: {podSpec: {runtimeClassName: kata}}"),
+       "on the pods of \"Worker/x\""},
+      {custom("Workflow", "spec: {steps: [{container: {image: i}}]}"),
+       "on the pods of \"Workflow/x\""},
+      {"---\nkind: Deployment\nmetadata: {name: d}\n", "on the pods of \"Deployment/d\""},
   };
   for (const auto& [manifest, warning] : cases) {
     const Outcome outcome = digest_of(pod("p") + manifest);
@@ -154,11 +171,26 @@ TEST(OddObjects, AreReportedAndTheRestIsRead) {
   }
 }
 
+TEST(OddObjects, AFaultOfSyntaxEndsTheFileAndSaysSo) {
+  for (const char* fault : {"kind: [\n", "kind: *nothing\n", "data: !!binary '?'\n"}) {
+    const std::string manifest =
+        pod("p") + "spec: {containers: [{name: c}]}\n---\n" + fault + pod("q");
+    for (const Words& command : {Words{"audit"}, Words{"pss", "check"}, Words{"pss", "classify"}}) {
+      const Outcome outcome = run_verbatim(command + Words{"-"}, manifest);
+      EXPECT_EQ(outcome.exit_code, 2);
+      EXPECT_CONTAINS(outcome.out, "Pod/p");
+      EXPECT_CONTAINS(outcome.err, "; nothing after it is read");
+    }
+  }
+}
+
 TEST(OddObjects, HelmsMessagesArePassedOverWithAWarning) {
   for (const std::string lines :
        {"WARNING: the file is readable. Location: a\nWARNING: again: b\n", "Warning: a: b \n  \n",
         "level=WARN msg=\"found a link\"\r\n", "walk.go:75: found symbolic link in path: a\n",
-        "Pulled: registry.invalid/a:1\nDigest: sha256:00\n"}) {
+        "Pulled: registry.invalid/a:1\nDigest: sha256:00\n",
+        "Saving 1 charts\nDeleting outdated charts\n",
+        "2026/01/02 03:04:05 warning: a is a table\n", "Templating release=a, chart=b\n"}) {
     const Outcome outcome = digest_of(lines + pod("p"));
     EXPECT_EQ(found(outcome), Words{is("Pod/p", "p")}) << outcome.err;
     EXPECT_CONTAINS(outcome.err, "Helm's messages");
@@ -243,6 +275,13 @@ TEST(EmptyFolder, IsNoSuccess) {
     EXPECT_EQ(outcome.exit_code, 2);
     EXPECT_CONTAINS(outcome.err, "no Pod and no pod template");
   }
+}
+
+TEST(Output, MayHaveTheLongestName) {
+  const TemporaryFolder folder;
+  const std::string path = folder.path(std::string(255, 'n'));
+  EXPECT_EQ(run_verbatim({"initdata", "extract", "-", "-o", path}, pod("p")).exit_code, 0);
+  EXPECT_EQ(read_file(path), document("p"));
 }
 
 TEST(Output, StandardOutputByItsNameIsAppendedToAndHoldsOnlyTheResult) {

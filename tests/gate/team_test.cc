@@ -254,6 +254,9 @@ TEST_F(Check, SaysOfEachWorkloadWhetherItIsApproved) {
       refused(run("check", {"-"}, good + plain), "Pod/plain: NOT approved: it has no init-data"));
   EXPECT_TRUE(refused(run("check", {"-", "--allow-unmeasured"}, good + plain), "Pod/plain", 0));
   EXPECT_EQ(run("check", {"-"}, plain).exit_code, 1);
+  const std::string custom =
+      "---\napiVersion: a.org/v1\nkind: Worker\npodSpec: {containers: [{}]}\n";
+  EXPECT_TRUE(refused(run("check", {"-"}, good + custom), "Worker/: NOT approved"));
   EXPECT_TRUE(refused(run("check", {"-", "--allow-unmeasured"}, plain), "Pod/plain", 0));
   EXPECT_EQ(run("check", {"-"}, good + pod("bad", "not TOML")).exit_code, 2);
 }

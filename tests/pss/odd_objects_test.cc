@@ -26,6 +26,12 @@ TEST(PssOddObjects, WhatACustomResourceSetsIsJudged) {
       {"{driver: {securityContext: {privileged: true}}}", "R/x:spec.driver: violates"},
       {"{containerSecurityContext: {capabilities: {add: [SYS_ADMIN]}}}", "\"SYS_ADMIN\""},
       {"{volumes: [{mountPath: /a}, {name: v, hostPath: {path: /}}]}", "hostPath volumes"},
+      {"{ports: [{hostPort: 7777}], template: {spec: {containers: [{}]}}}", "uses hostPort 7777"},
+      {"{extraVolumes: [{name: v, hostPath: {path: /}}]}", "R/x:spec.extraVolumes.0: violates"},
+      {"{override: {spec: {containers: [], hostNetwork: true}}}", "hostNetwork=true"},
+      {"{template: {spec: {containers: [], hostNetwork: true}}}", "hostNetwork=true"},
+      {"{hostPID: true, hostNetwork: '', securityContext: {runAsUser: auto}}",
+       "could not have, in \"securityContext.runAsUser\", \"hostNetwork\""},
       {"{template: {spec: {containers: [{ports: [{hostPort: 1}]}]}}}", "\"containers[0]\" uses"},
       {"{tasks: [{template: {spec: {containers: [{name: a}]}}}, "
        "{template: {spec: {hostIPC: true, containers: [{name: a}]}}}]}",
@@ -108,6 +114,37 @@ TEST(PssOddObjects, AFolderAndHelmsMessagesAreInput) {
     EXPECT_CONTAINS(outcome.out, "hostPID=true");
     EXPECT_CONTAINS(outcome.err, "\"ci.yaml\"");
     EXPECT_CONTAINS(outcome.err, "Helm's messages before line 3");
+  }
+}
+
+TEST(PssOddObjects, AFolderMayHoldAPatchOrAKustomization) {
+  const TemporaryFolder folder;
+  folder.write("patch.json", R"({"spec": {"ephemeralContainers": [{"name": "d"}]}})");
+  folder.write("kustomization.yaml", "resources: []\n");
+  const Outcome outcome = run_verbatim({"pss", "check", folder.path()});
+  EXPECT_EQ(outcome.exit_code, 1) << outcome.err;
+  EXPECT_CONTAINS(outcome.err, "the output of `kubectl kustomize`: \"kustomization.yaml\"");
+}
+
+TEST(PssOddObjects, AnEmptyInputAmongOthersIsNamed) {
+  const TemporaryFolder files;
+  const TemporaryFolder empty;
+  const Outcome outcome = check(kAgent, {files.write("failed.yaml", "---\n"), empty.path()});
+  EXPECT_CONTAINS(outcome.err, "failed.yaml: there is no object in it");
+  EXPECT_CONTAINS(outcome.err, empty.path() + ": this folder has no manifest");
+}
+
+TEST(PssOddObjects, AnExecProbeNeedsAPersonWhereverThePolicyComesFrom) {
+  const std::string containers = "containers: [{name: c, image: i, readinessProbe: {exec: {}}}]";
+  const auto classify = [](const std::string& manifest) {
+    return run_verbatim({"pss", "classify", "-", "--run-as-user", "i=1000"}, manifest).out;
+  };
+  const std::string pod = "template: {spec: {" + containers + "}}";
+  EXPECT_CONTAINS(classify(custom("R", "{" + pod + "}")), "R/x: manifest_fix");
+  for (const std::string& manifest :
+       {custom("R", "{podAnnotations: {io.katacontainers.config.agent.policy: eA==}, " + pod + "}"),
+        "kind: Pod\nspec: {runtimeClassName: kata-remote, " + containers + "}\n"}) {
+    EXPECT_CONTAINS(classify(manifest), "would deny the exec of its readinessProbe");
   }
 }
 
