@@ -154,7 +154,14 @@ class Search {
       attempt.untried.erase(attempt.untried.begin());
       attempt.file = site.file;
       if (source.kind == Source::Kind::kKustomization) plan_.require_no_direct_use(workload);
-      attempt.edits = edits_of(attempt.patch, read_pod(manifest::to_json(*workload.pod)));
+      const Pod written = read_pod(manifest::to_json(*workload.pod));
+      for (const Setting& setting : attempt.patch) {
+        if (written.find_container(setting.container) != nullptr) continue;
+        throw BadInput("no_container", "the container " + quote_start(setting.container) +
+                                           " is not here; set its securityContext in the overlay "
+                                           "or patch that adds it, and run this again");
+      }
+      attempt.edits = edits_of(attempt.patch, written);
       for (manifest::Edit& edit : attempt.edits) edit.path = site.path + edit.path;
       return true;
     } catch (const Error& error) {

@@ -13,14 +13,13 @@
 #include "base/escape.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "manifest/folder.h"
 #include "manifest/typed.h"
 
 namespace verbatim::pss {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::string_view kNames[] = {"kustomization.yaml", "kustomization.yml", "Kustomization"};
 
 // All keys are in lower case here, since Kustomize ignores their case.
 constexpr std::string_view kResourceKeys[] = {"resources", "bases", "components"};
@@ -77,8 +76,7 @@ bool is_inline_plugin(const std::string& entry) {
 
 Kustomizations::Kustomizations(const Repository& repository) : repository_(repository) {
   for (const std::string& path : repository.files()) {
-    const fs::path file(path);
-    if (is_among(file.filename().string(), kNames)) files_[file.parent_path()] = path;
+    if (manifest::is_kustomization(path)) files_[fs::path(path).parent_path()] = path;
   }
 }
 

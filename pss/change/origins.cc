@@ -4,6 +4,16 @@
 #include "manifest/object.h"
 
 namespace verbatim::pss {
+namespace {
+
+// Kustomize may add to an object's name, but not to the ":PATH" that tells its templates apart.
+bool may_become(std::string_view written, std::string_view rendered) {
+  const size_t colon = std::min(written.find(':'), written.size());
+  return rendered.ends_with(written.substr(colon)) &&
+         rendered.find(written.substr(0, colon)) != rendered.npos;
+}
+
+}  // namespace
 
 const std::vector<Origins::Written>& Origins::written_in(const std::string& file) {
   const auto [entry, is_new] = files_.try_emplace(file);
@@ -32,9 +42,8 @@ std::vector<const Origins::Written*> Origins::templates_of(Workspace::Match matc
   for (const std::string& file : match.source->files) {
     for (const Written& written : written_in(file)) {
       const manifest::Workload& workload = written.workload;
-      // Kustomize may have added to the name, and set the namespace.
       if ((is_plain ? workload.name == id.name && workload.namespace_name == id.namespace_name
-                    : id.name.find(workload.name) != id.name.npos) &&
+                    : may_become(workload.name, id.name)) &&
           workload.kind == id.kind) {
         found.push_back(&written);
       }

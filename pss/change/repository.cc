@@ -8,6 +8,7 @@
 
 #include "base/digest.h"
 #include "base/escape.h"
+#include "base/file.h"
 #include "base/hex.h"
 #include "pss/field.h"
 
@@ -23,13 +24,15 @@ std::string without_newline(std::string text) {
 
 std::string line_from(const Program& program) { return without_newline(program.output()); }
 
-// The first line of `after` in which it differs from `before`, without its end.
-std::string first_new_line(std::string_view before, std::string_view after) {
-  const auto same = static_cast<size_t>(std::ranges::mismatch(before, after).in2 - after.begin());
-  const size_t at = after.find_first_not_of("\r\n", same);
-  if (at == after.npos) return "";
-  const size_t begin = after.rfind('\n', at) + 1;  // npos wraps to 0.
-  return std::string(after.substr(begin, after.find_first_of("\r\n", at) - begin));
+// For each hunk of a patch, the lines with that sign. They are sorted, since Git may slide a hunk.
+std::vector<Words> hunks_of(std::string_view patch, char sign) {
+  std::vector<Words> hunks;
+  for (const std::string& line : words_of(patch, "\n")) {
+    if (line.starts_with("@@")) hunks.emplace_back();
+    if (!hunks.empty() && line.starts_with(sign)) hunks.back().push_back(line.substr(1));
+  }
+  for (Words& hunk : hunks) std::ranges::sort(hunk);
+  return hunks;
 }
 
 // Other processes can read a command's words.
@@ -115,20 +118,39 @@ std::optional<PullRequest> Repository::find_branch(const std::string& branch) co
                      without_newline(message.substr(std::min(end + 2, message.size())))};
 }
 
+std::optional<std::string> Repository::merged_tip_of(const std::string& branch) const {
+  const std::string tip = line_from(git({"for-each-ref", "--format=%(objectname)",
+                                         "--merged=" + base_commit_, "refs/heads/" + branch}));
+  return tip.empty() ? std::nullopt : std::optional(tip.substr(0, 8));
+}
+
 // By content, since a merge may have been squashed, and a revert may be written by hand.
 std::optional<std::string> Repository::last_revert_of(
     const std::vector<FileChange>& changes) const {
   constexpr size_t kMaxSearched = 4096;  // A file of JSON may be one line.
   const auto& [path, bytes] = changes.at(0);
-  const std::string line = first_new_line(committed_bytes(path), bytes).substr(0, kMaxSearched);
-  if (line.empty()) return std::nullopt;
+  const auto with_patch = [](Words words, const Words& rest) {
+    append(words, Words{"--patch", "--unified=0", "--inter-hunk-context=0", "--text", "--no-color",
+                        "--no-ext-diff", "--no-textconv"});
+    append(words, rest);
+    return words;
+  };
+  write_file(scratch_path("before"), committed_bytes(path));
+  write_file(scratch_path("after"), bytes);
+  const std::vector<Words> added =
+      hunks_of(git(with_patch({"-c", "core.autocrlf=false", "diff", "--no-index"},
+                              {scratch_path("before"), scratch_path("after")}))
+                   .run()
+                   .out,
+               '+');
+  if (added.empty() || added[0].empty()) return std::nullopt;
   const std::string log =
-      git({"--literal-pathspecs", "log", "--first-parent", "-m", "--patch", "--unified=0", "--text",
-           "--no-color", "--no-ext-diff", "--no-textconv", "--no-show-signature", "--no-follow",
-           "--format=%x00%H", "-S" + line, base_commit_, "--", path})
+      git(with_patch({"--literal-pathspecs", "log"},
+                     {"--full-history", "--no-show-signature", "--no-follow", "--format=%x00%H",
+                      "-S" + added[0].back().substr(0, kMaxSearched), base_commit_, "--", path}))
           .output();
   for (const std::string& commit : words_of(log, {"\0", 1})) {
-    if (commit.find("\n-" + line) != commit.npos) return commit.substr(0, 8);
+    if (std::ranges::count(hunks_of(commit, '-'), added[0]) > 0) return commit.substr(0, 8);
   }
   return std::nullopt;
 }
@@ -161,10 +183,16 @@ Words Repository::gh_options_for(const std::string& remote) const {
 std::string Repository::open(const PullRequest& request, const std::string& remote) const {
   Words options = gh_options_for(remote);
   options.push_back("--head=" + request.branch);
-  Words list = {"gh", "pr", "list", "--state=all", "--json=url"};
+  Words list = {"gh", "pr", "list", "--state=all", "--json=url,state"};
   append(list, options);
   const Json known = Json::parse(Program{.words = list, .folder = root_}.output());
   const std::vector<Field> earlier = Field(known).items();
+  if (!earlier.empty() && earlier[0]["state"].text() == "MERGED") {
+    throw CannotDecide("already_merged",
+                       printable(earlier[0]["url"].text()) +
+                           " was merged, but this clone has neither the change nor its revert; "
+                           "pull the base, with its whole history");
+  }
   if (!earlier.empty()) return earlier[0]["url"].text();
   git({"push", "--", remote, fmt::format("refs/heads/{0}:refs/heads/{0}", request.branch)})
       .output();

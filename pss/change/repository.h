@@ -51,8 +51,10 @@ class Repository {
 
   // The title and body of a branch's last commit, if there is such a branch.
   std::optional<PullRequest> find_branch(const std::string& branch) const;
-  // The newest commit, abbreviated, that took out a line which `changes` would put in.
+  // The newest commit, abbreviated, that took out just the first lines that `changes` put in.
   std::optional<std::string> last_revert_of(const std::vector<FileChange>& changes) const;
+  // The last commit of a branch, abbreviated, if the base has it.
+  std::optional<std::string> merged_tip_of(const std::string& branch) const;
   // A new branch with one commit, whose message is the title and the body.
   void commit(const std::vector<FileChange>& changes, const PullRequest& request) const;
   // Pushes the branch and opens its pull request, unless it has one. Returns the URL.

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "manifest/documents.h"
+#include "manifest/folder.h"
 #include "manifest/typed.h"
 #include "pss/change/kustomization.h"
 #include "pss/partial_pod.h"
@@ -80,7 +81,8 @@ bool Rendered::violates(Standard standard) const {
 std::string Source::helm_template(const Repository& repository, const Words& options) const {
   Words words = {"helm", "template", release, repository.copy_of(path),
                  "--namespace=" + namespace_name};
-  for (size_t i = 1; i < files.size(); ++i) {
+  const bool has_own_values = files.at(0) == path_in(path, "values.yaml");
+  for (size_t i = has_own_values ? 1 : 0; i < files.size(); ++i) {
     words.push_back("--values=" + repository.copy_of(files[i]));
   }
   append(words, options);
@@ -130,8 +132,8 @@ std::vector<Source> find_sources(const Repository& repository, const Words& name
   Kustomizations kustomizations(repository);
   std::vector<Source> sources = kustomizations.roots(named);
   for (const std::string& path : repository.files()) {
-    if (is_among(fs::path(path).extension().string(), {".yaml", ".yml", ".json"}) &&
-        !kustomizations.claims(path) && !is_in_chart(path)) {
+    if (manifest::has_manifest_ending(path) &&
+        (is_among(path, named) || (!kustomizations.claims(path) && !is_in_chart(path)))) {
       sources.push_back({Kind::kManifest, path, {path}});
     }
   }
@@ -151,6 +153,11 @@ Source helm_release(std::string_view description, const Repository& repository) 
                 {path_in(paths[0], "values.yaml")},
                 names[1],
                 names[0]};
+  // A chart that only gathers others may have no values of its own.
+  if (paths.size() > 1 && repository.has_file(path_in(paths[0], "Chart.yaml")) &&
+      !repository.has_file(source.files[0])) {
+    source.files.clear();
+  }
   for (size_t i = 1; i < paths.size(); ++i) source.files.push_back(normal_path(paths[i]));
   for (const std::string& file : source.files) {
     if (repository.has_file(file)) continue;

@@ -52,8 +52,8 @@ struct Source {
   bool mentions(const Repository& repository, const std::string& name) const;
 };
 
-// Each kustomization that is `named` or that no other includes, and each YAML or JSON file outside
-// kustomizations and charts.
+// Each kustomization that is `named` or that no other includes, and each YAML or JSON file that is
+// `named` or outside kustomizations and charts.
 std::vector<Source> find_sources(const Repository& repository, const Words& named);
 
 // From NAMESPACE/RELEASE=CHART[,VALUES...]. Throws BadInput.

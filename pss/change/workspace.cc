@@ -87,7 +87,8 @@ Workspace::Match Workspace::only(const std::vector<Match>& candidates) const {
   if (matches.size() == 1) return matches[0];
   if (matches.empty()) {
     const std::string more = problems_.empty()
-                                 ? "; a Helm release needs --helm"
+                                 ? "; a Helm release needs --helm, and a file that its folder's "
+                                   "kustomization leaves out needs --path FILE"
                                  : fmt::format(", but {} could not be read, the first being {}",
                                                problems_.size(), problems_[0].text);
     throw BadInput("no_source", fmt::format("no committed source {}makes it{}",
@@ -102,8 +103,31 @@ Workspace::Match Workspace::only(const std::vector<Match>& candidates) const {
 void Workspace::require_editable(const std::string& file) const {
   require_no_sops(read_file(repository_.copy_of(file)));
   for (const Source& source : sources_) {
-    if (is_among(file, source.files)) within(source.place(), [&] { rendering_of(source); });
+    if (!is_among(file, source.files)) continue;
+    within(source.place(), [&] {
+      rendering_of(source);
+      if (source.kind == Source::Kind::kHelmRelease) find_random_objects(source);
+    });
   }
+}
+
+void Workspace::find_random_objects(const Source& release) const {
+  if (random_objects_.contains(&release)) return;
+  const Rendering& first = rendering_of(release);
+  const Rendering second = release.render(repository_);
+  std::set<const Rendered*> random;
+  for (size_t i = 0; i < first.size(); ++i) {
+    const bool is_same_object = i < second.size() && first[i].id == second[i].id;
+    if (is_same_object && first[i].body.dump() == second[i].body.dump()) continue;
+    if (!is_same_object || first[i].is_workload || !first[i].partial_pods.empty()) {
+      throw BadInput("not_editable",
+                     printable(first[i].id.full_name()) +
+                         " differs each time that Helm renders it, so an edit cannot "
+                         "be checked; set the value that the chart makes at random");
+    }
+    random.insert(&first[i]);
+  }
+  random_objects_[&release] = std::move(random);
 }
 
 std::vector<Workspace::Difference> Workspace::effect_of(
@@ -139,7 +163,9 @@ void Workspace::add_differences(const Source& source, std::vector<Difference>& d
     throw BadInput("side_effect", "the edit would change which objects are made");
   }
   for (size_t i = 0; i < before.size(); ++i) {
-    if (before[i].body.dump() == after[i].body.dump()) continue;
+    if (before[i].body.dump() == after[i].body.dump() ||
+        random_objects_[&source].contains(&before[i]))
+      continue;
     differences.push_back({&source, &before[i], std::move(after[i].body)});
   }
 }
@@ -148,6 +174,9 @@ Result Workspace::propose(const std::vector<FileChange>& changes, PullRequest re
   // The branch and the pull request of the first time are used up.
   if (const std::optional<std::string> revert = repository_.last_revert_of(changes)) {
     request.branch += "-after-" + *revert;
+  }
+  while (const std::optional<std::string> tip = repository_.merged_tip_of(request.branch)) {
+    request.branch += "-after-" + *tip;
   }
   Result result{.status = "proposed", .file = changes.at(0).path, .request = request};
   if (const std::optional<PullRequest> earlier = repository_.find_branch(request.branch)) {

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -64,7 +65,7 @@ class Workspace {
   Match only(const std::vector<Match>& candidates) const;
 
   // Throws Error if SOPS has sealed the file, or if something that is made from it, under any path,
-  // cannot be rendered.
+  // cannot be rendered, or has pods that differ each time.
   void require_editable(const std::string& file) const;
   // What `changes` do to all that is made from their files. Throws Error if that can then not be
   // rendered, or if objects come or go.
@@ -76,12 +77,15 @@ class Workspace {
  private:
   bool is_chosen(const Source& source) const;
   const Rendering& rendering_of(const Source& source) const;
+  void find_random_objects(const Source& release) const;
   void add_differences(const Source& source, std::vector<Difference>& differences) const;
 
   WorkspaceOptions options_;
   Repository repository_;
   std::vector<Source> sources_;
   mutable std::map<const Source*, Rendering> renderings_;
+  // For each Helm release, the objects that differ each time, such as one with a new certificate.
+  mutable std::map<const Source*, std::set<const Rendered*>> random_objects_;
   std::vector<Match> objects_;
   std::vector<Problem> problems_;
 };

@@ -198,6 +198,38 @@ class Branches(Case):
             repository.git("revert", "--no-edit", "HEAD")
         self.assertEqual(len(branches), 3)
 
+    def test_a_revert_counts_on_a_merged_branch_and_another_removal_does_not(self):
+        old = workload_yaml("Deployment", "old", "shop") + indented(CONTEXT, 10)
+        repository = Repository({"web.yaml": WEB + "---\n" + old})
+        first = fix(repository, plan_for(WEB))
+        repository.commit({"web.yaml": WEB + "---\n"})
+        self.assertEqual(fix(repository, plan_for(WEB))[0]["status"], "already_proposed")
+        repository.git("switch", "--create", "staging")
+        repository.commit({"web.yaml": WEB + indented(CONTEXT, 10) + "---\n"})
+        repository.git("revert", "--no-edit", "HEAD")
+        repository.git("switch", "main")
+        repository.git("merge", "--no-ff", "--message=Release", "staging")
+        [again] = fix(repository, plan_for(WEB))
+        self.assertEqual(again["status"], "proposed")
+        self.assertNotEqual(again["branch"], first[0]["branch"])
+
+    def test_a_merged_branch_is_used_up_however_its_change_was_lost(self):
+        repository = Repository({"web.yaml": WEB})
+        repository.git("merge", fix(repository, plan_for(WEB))[0]["branch"])
+        repository.git("rm", "web.yaml")
+        repository.commit({})
+        repository.commit({"web.yaml": WEB})
+        for status in ("proposed", "already_proposed"):
+            self.assertEqual(fix(repository, plan_for(WEB))[0]["status"], status)
+
+    def test_a_pull_request_that_was_merged_is_not_offered_as_the_fix(self):
+        repository = Repository({"web.yaml": WEB})
+        repository.git("remote", "add", "origin", support.new_folder())
+        _, env = with_mock("gh", """#!/bin/sh\necho '[{"url": "u", "state": "MERGED"}]'\n""")
+        done = pss("fix", "-", "--repo", repository.folder, "--open", stdin=plan_for(WEB), code=3,
+                   env=env)
+        self.assertIn("pull the base, with its whole history", done.stdout + done.stderr)
+
     def test_gh_is_told_the_remote_without_its_password(self):
         repository = Repository({"web.yaml": WEB})
         bare = support.new_folder()
@@ -340,6 +372,28 @@ class Kustomize(Case):
         self.assertEqual([one["file"] for one in results],
                          ["web.yaml", None, "web-10.yaml", "other.yaml"])
 
+    def test_a_file_that_it_leaves_out_is_edited_once_it_is_named(self):
+        files = {"kustomization.yaml": "resources: [ns.yaml]\n", "ns.yaml": namespace_yaml("shop"),
+                 "ops/WEB.YAML": WEB}
+        self.assert_refused(files, plan_for(WEB), "leaves out needs --path FILE")
+        [result] = fix(Repository(files), plan_for(WEB), "--path=ops/WEB.YAML")
+        self.assertEqual(result["status"], "proposed")
+
+    def test_a_resource_with_two_templates_is_found_under_a_new_name(self):
+        pod = {"spec": {"containers": [{"name": "main", "image": support.image("app")}]}}
+        job = json.dumps({"apiVersion": "example.org/v1", "kind": "Job", "metadata": {"name": "j"},
+                          "spec": {"tasks": [{"template": pod}, {"template": pod}]}}, indent=2)
+        repository = Repository({"kustomization.yaml": "nameSuffix: -s\nresources: [j.json]\n",
+                                 "j.json": job})
+        results = fix(repository, plan_for(job.replace('"j"', '"j-s"')))
+        self.assertEqual([one["status"] for one in results], ["proposed"] * 2)
+
+    def test_a_container_that_an_overlay_adds_is_left_to_a_person(self):
+        side = self.BASE.replace("name: main", "name: side")
+        files = {**self.FILES, "a/side.yaml": side, "a/kustomization.yaml":
+                 self.FILES["a/kustomization.yaml"] + "patches: [{path: side.yaml}]\n"}
+        self.assert_refused(files, plan_for(self.A), "in the overlay or patch that adds it")
+
     def test_nothing_that_names_a_url_is_run(self):
         url = "http://127.0.0.1:9/p.yaml"
         plugin = f"apiVersion: builtin\nkind: PatchTransformer\npath: {url}\n"
@@ -391,6 +445,23 @@ class Helm(Case):
                  "apiVersion: v1\nkind: Service\nmetadata:\n  name: s\n  labels: {a: b, a: b}\n"}
         [result] = fix(Repository(files), plan_for(WEB), "--helm=shop/web=chart")
         self.assertEqual(result["status"], "proposed")
+
+    def test_what_a_chart_makes_at_random_is_not_blamed_on_the_edit(self):
+        files = {**chart_files("chart"), "chart/templates/c.yaml":
+                 "kind: ConfigMap\napiVersion: v1\nmetadata: {name: c}\n"
+                 "data: {key: k{{ randAlpha 16 }} }\n"}
+        [result] = fix(Repository(files), plan_for(WEB), "--helm=shop/web=chart")
+        self.assertEqual(result["status"], "proposed")
+        files["chart/templates/web.yaml"] += "          workingDir: /{{ randAlpha 16 }}\n"
+        self.assert_refused(files, plan_for(WEB), "Deployment/web differs each time",
+                            "--helm=shop/web=chart")
+
+    def test_a_chart_needs_no_values_of_its_own(self):
+        repository = Repository({
+            **chart_files("top/charts/web"), "prod.yaml": "x: 1\n",
+            "top/Chart.yaml": "apiVersion: v2\nname: top\nversion: 1.0.0\n"})
+        [result] = fix(repository, plan_for(WEB), "--helm=shop/web=top,prod.yaml")
+        self.assertEqual((result["status"], result["file"]), ("proposed", "prod.yaml"))
 
     def test_a_chart_without_such_a_value_is_left(self):
         self.assert_refused(chart_files("chart", "{}"), plan_for(WEB), "no value of the chart",
