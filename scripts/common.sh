@@ -109,7 +109,8 @@ build() {
 run_tests() {
   local folder=$1
   shift
-  ctest --test-dir "$folder" --parallel "$(nproc)" --output-on-failure --no-tests=error "$@"
+  # One more than there are cores, since the tests of a cluster, a server or a lock mostly wait.
+  ctest --test-dir "$folder" --parallel $(($(nproc) + 1)) --output-on-failure --no-tests=error "$@"
 }
 
 # Builds the named targets, or all, in build-fuzz/: with clang, libFuzzer, the sanitizers and counts
@@ -125,15 +126,20 @@ build_fuzzers() {
   scripts/build-oracles
 }
 
+# merge_profiles PROFILE-FOLDER
+merge_profiles() {
+  find "$1" -name '*.profraw' -print0 |
+    xargs -0 llvm-profdata-16 merge --sparse --failure-mode=all -o "$1/merged.profdata"
+}
+
 # line_coverage PROFILE-FOLDER SOURCE... prints the share of those lines that has run, as "93.10".
+# The folder's profiles must have been merged.
 line_coverage() {
   local folder=$1 program objects=()
   shift
   for program in build-fuzz/{fuzz/fuzzer,bin/verbatim,tests/*_tests,tests/guest/unconfined-shim}; do
     [[ ! -x $program ]] || objects+=(-object "$program")
   done
-  find "$folder" -name '*.profraw' -print0 |
-    xargs -0 llvm-profdata-16 merge --sparse --failure-mode=all -o "$folder/merged.profdata"
   llvm-cov-16 report -instr-profile "$folder/merged.profdata" -compilation-dir "$PWD/build-fuzz" \
     "${objects[@]}" -sources "$@" 2> /dev/null | awk '$1 == "TOTAL" || /\.cc / { share = $10 } END { print share + 0 }'
 }
