@@ -10,8 +10,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const std::string kMain = "refs/heads/main";
-
 class Checkpoint : public GateTest {
  protected:
   fs::path object(const std::string& name) const {

@@ -146,7 +146,7 @@ TEST_F(Guests, AWorkloadsWaiversAreSignedFindingByFinding) {
   EXPECT_TRUE(refused(run("propose", {"stock", source_path("examples/web/pod.yaml"), "--baseline",
                                       baseline({R"("id": "container_any")"})}),
                       "container_any cannot be waived", 2));
-  edit("refs/heads/main", [](gate::Files& files) {
+  edit(kMain, [](gate::Files& files) {
     for (auto& [name, text] : files)
       text = name.size() == 64 ? replaced(text, "\"known\"", "\"other\"") : text;
   });

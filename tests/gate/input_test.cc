@@ -20,8 +20,6 @@ using Approvers = GateTest;
 using Proposals = GateTest;
 using History = GateTest;
 
-const std::string kMain = "refs/heads/main";
-
 TEST_F(Approvers, TheThresholdCountsPeopleAndNeverTheProposer) {
   use_new_gate("two",
                signer("approver-1", "key-1") + signer("approver-1", "key-2") +

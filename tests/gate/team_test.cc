@@ -19,8 +19,6 @@ using Independent = GateTest;
 using Release = GateTest;
 using Check = GateTest;
 
-const std::string kMain = "refs/heads/main";
-
 TEST_F(Independent, TenPeopleProposeAndAreAcceptedAtOnce) {
   REQUIRE_ROOT();
   const std::string program = build_path("bin/verbatim");

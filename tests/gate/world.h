@@ -15,6 +15,8 @@
 
 namespace verbatim::testing {
 
+inline const std::string kMain = "refs/heads/main";
+
 bool has_program(const std::string& name);
 
 // Init-data with examples/key-checker.rego, in which `suffix` follows the PEM value as Rego text.
